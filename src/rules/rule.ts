@@ -1,0 +1,36 @@
+import type { Analysis } from "../detect/analysis.ts";
+import type { Severity } from "../detect/config.ts";
+import type { Path } from "../workload/json.ts";
+
+export type RuleId =
+  | "blocking-helper"
+  | "lost-restart-policy"
+  | "misplaced-restart-policy"
+  | "invalid-annotation"
+  | "suspected-helper"
+  | "legacy-workaround"
+  | "never-completes"
+  | "failure-policy-matches-sidecar";
+
+export interface Finding {
+  readonly rule: RuleId;
+  readonly severity: Severity;
+  readonly container?: string;
+  /** Leads from the root of the object to the container or field at fault. */
+  readonly path: Path;
+  /** One line that names the container and the evidence. */
+  readonly message: string;
+  readonly remedy: string;
+}
+
+/** What a rule finds. It gives a severity only where the finding is milder than the rule. */
+export type Problem = Omit<Finding, "rule" | "severity"> & { readonly severity?: "warning" };
+
+export interface Rule {
+  readonly id: RuleId;
+  readonly severity: Severity;
+  /** For the reference page: what it finds, and why that matters. */
+  readonly summary: string;
+  readonly explanation: string;
+  check(analysis: Analysis): Problem[];
+}

@@ -1,0 +1,12 @@
+const MAX_QUOTED = 100;
+
+// Control characters, line separators and the marks that reverse the direction of text.
+const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+
+/** One line that is safe on a terminal and in an admission warning, which Kubernetes drops if it has a newline. */
+export const printable = (text: string): string =>
+  text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
+/** A user's name or path as it stands in a message: quoted, on one line and of bounded length. */
+export const quote = (text: string): string =>
+  printable(JSON.stringify(text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}…` : text));

@@ -1,0 +1,23 @@
+import { defineConfig } from "vitest/config";
+
+const MINUTE = 60_000;
+
+export default defineConfig({
+  test: {
+    projects: [
+      { test: { name: "unit", include: ["test/**/*.test.js"], exclude: ["test/cluster/**"], testTimeout: MINUTE } },
+      {
+        test: {
+          name: "cluster",
+          include: ["test/cluster/**/*.test.js"],
+          globalSetup: "test/cluster/setup.js",
+          // Webhook configurations are cluster-wide, so the files take turns.
+          fileParallelism: false,
+          maxConcurrency: 8,
+          testTimeout: 3 * MINUTE,
+          hookTimeout: 5 * MINUTE,
+        },
+      },
+    ],
+  },
+});
