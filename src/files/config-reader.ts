@@ -1,0 +1,88 @@
+import { createRequire } from "node:module";
+import { Ajv, type DefinedError, type SchemaObject } from "ajv";
+import type { Config } from "../detect/config.ts";
+import { isList, showPath, valueAt, type Path } from "../workload/json.ts";
+import { quote } from "../workload/text.ts";
+import { causeOf, showPlace, SourceError } from "./problem.ts";
+import { readSource } from "./read.ts";
+import { parseDocument, type Document } from "./yaml/document.ts";
+import { locate } from "./yaml/locate.ts";
+import { lineAt, splitDocuments } from "./yaml/split.ts";
+
+export async function readConfig(file: string): Promise<Config> {
+  const { text } = await readSource({ path: file, found: false }).catch((error: unknown) => {
+    throw new Error(`${showPlace({ file })}: cannot read the config: ${causeOf(error)}`);
+  });
+  let config: Config | undefined;
+  for (const chunk of splitDocuments(text)) {
+    try {
+      const document = parseDocument(chunk);
+      if (document.value === null) continue;
+      if (config) throw new SourceError("a config has one document only", 0);
+      config = validated(document);
+    } catch (error) {
+      if (!(error instanceof SourceError)) throw error;
+      const place = showPlace({ file, line: lineAt(chunk, error.offset) });
+      throw new Error(`${place}: ${error.message}`, { cause: error });
+    }
+  }
+  return config ?? {};
+}
+
+function validated(document: Document): Config {
+  const [duplicate] = document.duplicates;
+  if (duplicate) {
+    const first = lineAt(document, duplicate.ignored);
+    throw new SourceError(`${quote(duplicate.key)} is already set on line ${first}`, duplicate.used);
+  }
+  const schema = createRequire(import.meta.url)("../../config.schema.json") as SchemaObject;
+  const validate = new Ajv({ allErrors: true, verbose: true, meta: false, validateSchema: false }).compile<Config>(
+    schema,
+  );
+  const { value } = document;
+  if (validate(value)) return { ...value, rules: value.rules && withOffAsText(value.rules) };
+  const errors = (validate.errors as DefinedError[]).filter(({ schemaPath }) => !schemaPath.includes("/anyOf/"));
+  // A misspelt key is also a missing one, and the spelling is the more useful of the two to hear about.
+  const error = errors.find(({ keyword }) => keyword === "additionalProperties") ?? (errors[0] as DefinedError);
+  const path = pathOf(value, error.instancePath);
+  const culprit = error.keyword === "additionalProperties" ? [...path, error.params.additionalProperty] : path;
+  throw new SourceError(`${showPath(path) || "the config"} ${explain(error)}`, locate(document, culprit).offset);
+}
+
+/** YAML 1.1 reads an unquoted `off` as false. */
+const withOffAsText = (rules: object): Config["rules"] =>
+  Object.fromEntries(Object.entries(rules).map(([id, severity]) => [id, severity === false ? "off" : severity]));
+
+function pathOf(root: unknown, pointer: string): Path {
+  const path: (string | number)[] = [];
+  for (const key of pointer.split("/").slice(1)) path.push(isList(valueAt(root, path)) ? Number(key) : key);
+  return path;
+}
+
+const TYPE_NAMES: Record<string, string> = {
+  array: "a list",
+  object: "a map",
+  string: "text",
+  boolean: "true or false",
+};
+
+function explain(error: DefinedError): string {
+  switch (error.keyword) {
+    case "additionalProperties": {
+      const known = Object.keys(error.parentSchema?.properties as object).filter((key) => key !== "$schema");
+      return `has the unknown key ${quote(error.params.additionalProperty)}; the keys are ${known.join(", ")}`;
+    }
+    case "enum":
+      return `must be one of ${error.params.allowedValues.filter((value) => value !== false).join(", ")}`;
+    case "anyOf":
+      return `needs one of ${(error.schema as { required: string[] }[]).flatMap(({ required }) => required).join(", ")}`;
+    case "required":
+      return `needs the key ${error.params.missingProperty}`;
+    case "type":
+      return `must be ${TYPE_NAMES[error.params.type] ?? error.params.type}`;
+    case "pattern":
+      return `must be ${String(error.parentSchema?.title)}`;
+    default:
+      return error.message ?? "is not valid";
+  }
+}

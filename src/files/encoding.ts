@@ -1,0 +1,43 @@
+import { isUtf8 } from "node:buffer";
+
+export interface Encoding {
+  /** `latin1` stands for any bytes that are not UTF-8: it gives each of them back unchanged. */
+  readonly charset: "utf8" | "utf16le" | "utf16be" | "latin1";
+  readonly byteOrderMark: Buffer;
+}
+
+export interface Decoded {
+  readonly text: string;
+  readonly encoding: Encoding;
+}
+
+const MARKS = [
+  { charset: "utf8", hex: "efbbbf" },
+  { charset: "utf16le", hex: "fffe" },
+  { charset: "utf16be", hex: "feff" },
+] as const;
+
+/** Decodes a file so that `encode` gives back the same bytes. */
+export function decode(bytes: Buffer): Decoded {
+  const head = bytes.toString("hex", 0, 3);
+  const mark = MARKS.find(({ hex }) => head.startsWith(hex));
+  const byteOrderMark = Buffer.from(mark?.hex ?? "", "hex");
+  const body = bytes.subarray(byteOrderMark.length);
+  const guess = mark?.charset ?? unmarkedCharset(body);
+  if (guess !== "utf8" && body.length % 2 !== 0) throw new Error("it is UTF-16 text that ends in half a character");
+  const charset = guess === "utf8" && !isUtf8(body) ? "latin1" : guess;
+  const text = charset === "utf16be" ? Buffer.from(body).swap16().toString("utf16le") : body.toString(charset);
+  if (text.includes("\0")) throw new Error("it is not text in UTF-8 or UTF-16");
+  return { text, encoding: { charset, byteOrderMark } };
+}
+
+export function encode({ text, encoding: { charset, byteOrderMark } }: Decoded): Buffer {
+  const body = charset === "utf16be" ? Buffer.from(text, "utf16le").swap16() : Buffer.from(text, charset);
+  return Buffer.concat([byteOrderMark, body]);
+}
+
+/** A manifest starts with an ASCII character, which in UTF-16 has one zero byte. */
+function unmarkedCharset(bytes: Buffer): Encoding["charset"] {
+  if (bytes[0] === 0) return "utf16be";
+  return bytes[1] === 0 ? "utf16le" : "utf8";
+}

@@ -1,0 +1,34 @@
+import { printable } from "../workload/text.ts";
+
+/** Something about a file itself, as opposed to a finding about a workload in it. */
+export interface FileProblem {
+  readonly file: string;
+  readonly line?: number;
+  /** An `error` means that something was not read or not written, a `note` that it was passed over on purpose. */
+  readonly severity: "error" | "warning" | "note";
+  readonly message: string;
+}
+
+/** Why a text cannot be read or edited. The message never quotes a value, which may be a secret. */
+export class SourceError extends Error {
+  override readonly name = "SourceError";
+  /** Counted from the start of the document. */
+  readonly offset: number;
+
+  constructor(message: string, offset: number) {
+    super(message);
+    this.offset = offset;
+  }
+}
+
+export const showPlace = ({ file, line }: Pick<FileProblem, "file" | "line">): string =>
+  printable(line === undefined ? file : `${file}:${line}`);
+
+export const showProblem = (problem: FileProblem): string =>
+  `${showPlace(problem)}: ${problem.severity}: ${printable(problem.message)}`;
+
+/** The cause of a failure, without the system call and path that Node.js adds. */
+export function causeOf(error: unknown): string {
+  const message = error instanceof Error ? error.message : String(error);
+  return /^E[A-Z]+: ([^,]+)/.exec(message)?.[1] ?? message;
+}

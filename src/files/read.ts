@@ -1,0 +1,51 @@
+import { createReadStream, readFileSync, statSync } from "node:fs";
+import { decode, type Decoded } from "./encoding.ts";
+
+const MIB = 1024 * 1024;
+export const MAX_FILE_BYTES = 64 * MIB;
+
+/** The path that stands for standard input. */
+export const STDIN = "-";
+
+export interface Input {
+  readonly path: string;
+  /** It came from a folder or a glob, so nobody has said that it is a manifest. */
+  readonly found: boolean;
+}
+
+export interface Source extends Decoded {
+  /** Its name in reports. */
+  readonly file: string;
+  readonly found: boolean;
+}
+
+export const STDIN_NAME = "<stdin>";
+
+export const nameOf = (path: string): string => (path === STDIN ? STDIN_NAME : path);
+
+export async function readSource({ path, found }: Input): Promise<Source> {
+  const decoded = decode(path === STDIN ? await readStream(process.stdin) : await readPath(path));
+  if (path === STDIN && decoded.text.trim() === "") throw new Error("it is empty; did the command before it fail?");
+  return { ...decoded, file: nameOf(path), found };
+}
+
+const tooLarge = (): Error => new Error(`it is larger than the limit of ${MAX_FILE_BYTES / MIB} MiB`);
+
+async function readPath(path: string): Promise<Buffer> {
+  const stats = statSync(path);
+  // A pipe, as from `<(helm template .)`, has no size to ask for.
+  if (!stats.isFile()) return readStream(createReadStream(path));
+  if (stats.size > MAX_FILE_BYTES) throw tooLarge();
+  return readFileSync(path);
+}
+
+async function readStream(stream: AsyncIterable<Buffer>): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    size += chunk.length;
+    if (size > MAX_FILE_BYTES) throw tooLarge();
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
