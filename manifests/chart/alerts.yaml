@@ -1,0 +1,71 @@
+groups:
+  - name: native-sidecars
+    rules:
+      - alert: NativeSidecarsDown
+        expr: absent(native_sidecars_ready == 1)
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: No replica of native-sidecars is ready.
+          description: >-
+            Pods with a helper are admitted unconverted and hang, and enforce namespaces refuse new templates.
+            Run `native-sidecars doctor`, and afterwards `native-sidecars scan` to find the Jobs that hang.
+      - alert: NativeSidecarsFailedOpen
+        # From the API server, which also counts the calls that never reached a replica.
+        # A series starts with its first failure, which increase() alone would miss.
+        expr: |-
+          sum(
+            increase(apiserver_admission_webhook_fail_open_count{name=~".+[.]native-sidecars"}[10m]) > 0
+            or apiserver_admission_webhook_fail_open_count{name=~".+[.]native-sidecars"}
+              unless apiserver_admission_webhook_fail_open_count offset 10m
+          ) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: The API server admitted objects without an answer from native-sidecars.
+          description: A Pod among them that has a helper will hang. Run `native-sidecars scan` to find its Job.
+      - alert: NativeSidecarsHangingPods
+        expr: sum(increase(native_sidecars_hanging_pods_total[15m])) > 0
+        labels:
+          severity: info
+        annotations:
+          summary: Pods were admitted that will keep their Jobs from completing.
+          description: List them with `kubectl get events -A --field-selector reason=PodWillHang`.
+      - alert: NativeSidecarsClusterTooOld
+        expr: max(native_sidecars_cluster_supported) == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The API server or a node is older than 1.29, so nothing is converted.
+          description: The log of any replica names it.
+      - alert: NativeSidecarsCertificateNotRenewed
+        # Renewal is due when a third of the lifetime is left.
+        expr: |-
+          native_sidecars_certificate_expiry_timestamp_seconds - time()
+            < native_sidecars_certificate_lifetime_seconds / 6
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The serving certificate of native-sidecars is close to its end.
+          description: Once it has expired, no review is answered. The replica's log has the cause.
+      - alert: NativeSidecarsErrors
+        expr: |-
+          sum(rate(native_sidecars_reviews_total{result="failed"}[10m])) > 0
+            or sum(rate(native_sidecars_background_errors_total[5m])) > 0
+        for: 8m
+        labels:
+          severity: warning
+        annotations:
+          summary: native-sidecars admits objects unchecked, or its calls to the API server keep failing.
+          description: The log has each error.
+      - alert: NativeSidecarsSlow
+        expr: histogram_quantile(0.99, sum by (le) (rate(native_sidecars_review_duration_seconds_bucket[5m]))) > 0.5
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: Reviews take over 0.5 s, and the API server gives up after 3 s.
+          description: Look for CPU throttling, or add replicas.

@@ -1,0 +1,26 @@
+{{/* Names are fixed: a cluster has one installation, and the order of webhook calls depends on them. */}}
+
+{{- define "native-sidecars.selector" -}}
+app.kubernetes.io/name: native-sidecars
+{{- end }}
+
+{{- define "native-sidecars.labels" -}}
+{{ include "native-sidecars.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+{{- end }}
+
+{{- define "native-sidecars.metadata" -}}
+name: native-sidecars
+namespace: {{ .Release.Namespace }}
+labels:
+  {{- include "native-sidecars.labels" . | nindent 2 }}
+{{- end }}
+
+{{/* The Secret to mount. Empty when the server keeps its own certificate. */}}
+{{- define "native-sidecars.mountedSecret" -}}
+{{- if eq .Values.certificate.source "cert-manager" -}}
+native-sidecars-serving
+{{- else if eq .Values.certificate.source "secret" -}}
+{{ required "certificate.source=secret needs certificate.secretName" .Values.certificate.secretName }}
+{{- end }}
+{{- end }}

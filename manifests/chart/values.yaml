@@ -1,0 +1,84 @@
+image:
+  # No image is published: build the Dockerfile and push it to your own registry.
+  repository: native-sidecars
+  # Defaults to the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# The mode of namespaces with no `native-sidecars/mode` label: convert, convert-pods, enforce, warn or off.
+defaultMode: "off"
+# Never matched, whatever their label. kube-system and the release's namespace are always added.
+excludedNamespaces: []
+
+# The contents of the config file: helpers, work, controllers, rules.
+config: {}
+logLevel: info
+
+# What the API server does when no replica answers: Ignore admits the object, Fail refuses it.
+failurePolicy:
+  # In `enforce` namespaces, for a new or changed template with no controller owner.
+  enforce: Fail
+  # For everything else, Pods included. `warn` namespaces always admit.
+  default: Ignore
+
+certificate:
+  # built-in, cert-manager or secret.
+  source: built-in
+  # For built-in and cert-manager. The certificate is renewed after two thirds of this time.
+  lifetimeSeconds: 7776000
+  # For cert-manager: your own issuer. Without one, the chart makes a CA.
+  issuerRef: {}
+  # For secret: a Secret with tls.crt and tls.key, and the PEM text of the CA that signed it.
+  secretName: ""
+  caBundle: ""
+
+# Private GKE clusters let the control plane reach ports 443 and 10250 only.
+port: 10250
+healthPort: 8080
+# For clusters whose control plane cannot reach Pod addresses. Needs another `port`, since the kubelet has 10250.
+hostNetwork: false
+
+# A label selector for the nodes that must run 1.29 or later. Empty means all nodes.
+versionCheckNodeSelector: ""
+# After SIGTERM, a replica exits once no review has come for this long.
+drainSeconds: 5
+
+replicas: 2
+resources:
+  requests:
+    cpu: 50m
+    memory: 192Mi
+  limits:
+    memory: 512Mi
+priorityClassName: ""
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+affinity: {}
+podAnnotations: {}
+podLabels: {}
+# Set runAsUser and runAsGroup to null where the platform assigns them, as OpenShift does.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 1000
+  runAsGroup: 1000
+  seccompProfile:
+    type: RuntimeDefault
+
+# These two need the Prometheus Operator.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+prometheusRule:
+  enabled: false
+  labels: {}
+
+networkPolicy:
+  enabled: false
+  # NetworkPolicy peers that may reach each port. Empty means any.
+  webhookFrom: []
+  metricsFrom: []
+  # The ports of the API server, which are all that a replica may call.
+  apiServerPorts: [443, 6443]
