@@ -14,8 +14,7 @@ export function environmentOf({ env, envFrom }: Pick<Container, "env" | "envFrom
   let declared: Map<string, string | typeof HIDDEN> | undefined;
   return {
     get(name) {
-      // In a file the value may be an unquoted number or boolean.
-      declared ??= new Map(env?.map(({ name, value, valueFrom }) => [name, valueFrom ? HIDDEN : `${value ?? ""}`]));
+      declared ??= new Map(env?.map(({ name, value, valueFrom }) => [name, valueFrom ? HIDDEN : String(value ?? "")]));
       return declared.get(name);
     },
     open: Boolean(envFrom?.length),

@@ -27,6 +27,10 @@ export interface Judgement {
   readonly lost?: LostPolicy;
   /** Its author or its controller says that it is work, so nothing is reported about it. */
   readonly kept?: boolean;
+  /** Its author says that it is a helper, so what else is in the Pod raises no doubt. */
+  readonly declared?: boolean;
+  /** For a suspect: the hints are more than a port or a probe, which work often has too. */
+  readonly telling?: boolean;
 }
 
 export interface ContainerVerdict extends Judgement {
@@ -35,3 +39,11 @@ export interface ContainerVerdict extends Judgement {
   readonly index: number;
   readonly container: Container;
 }
+
+export const work = (evidence: string): Judgement => ({ verdict: "work", evidence: [evidence] });
+
+export const kept = (evidence: string): Judgement => ({ verdict: "work", evidence: [evidence], kept: true });
+
+/** Whether it may be what the Pod is for. A suspect may: only hints speak against it. */
+export const mayBeWork = ({ verdict, list }: ContainerVerdict): boolean =>
+  list === "containers" && (verdict === "work" || verdict === "suspect");

@@ -44,7 +44,8 @@ export interface Action {
 
 export interface EnvVar {
   readonly name: string;
-  readonly value?: string;
+  /** In a file it may be an unquoted number or boolean. */
+  readonly value?: string | number | boolean;
   readonly valueFrom?: unknown;
 }
 

@@ -4,10 +4,12 @@ import { isList, isRecord, showPath, type Path } from "./json.ts";
 export class ShapeError extends Error {
   override readonly name = "ShapeError";
   readonly path: Path;
+  readonly expected: string;
 
   constructor(path: Path, expected: string) {
     super(`${showPath(path)} must be ${expected}`);
     this.path = path;
+    this.expected = expected;
   }
 }
 

@@ -1,0 +1,65 @@
+import { convertPod, convertTemplate, type Conversion } from "../convert/conversion.ts";
+import { NO_PLAN } from "../convert/plan.ts";
+import { reconcile } from "../convert/reconcile.ts";
+import type { Analysis } from "../detect/analysis.ts";
+import { analyze } from "../detect/analyze.ts";
+import { findingsOf, foreseenPlan, rewritesTemplate } from "../rules/report.ts";
+import { convertsPods } from "../workload/mode.ts";
+import type { Workload } from "../workload/workload.ts";
+import type { Admission, Handler, Ruling } from "./handler.ts";
+import { announce, foretell, orderCaution, warningOf } from "./wording.ts";
+
+const UNCHANGED: Conversion = { plan: NO_PLAN, patch: [] };
+
+export const mutate: Handler = (admission) => {
+  const { workload, stored, config, fieldManager, unsupported } = admission;
+  const mode = unsupported && admission.mode !== "off" ? "warn" : admission.mode;
+  let last: Analysis | undefined;
+  const converter = {
+    analyze: (version: Workload) => (last = analyze(version, { config, fieldManager })),
+    converts: (analysis: Analysis) => rewritesTemplate(analysis, mode),
+  };
+
+  if (workload.kind === "Pod") return convertsPods(mode) ? ruling(convertPod(converter.analyze(workload)), []) : {};
+  if (!stored && mode === "off") return {};
+  const create = (analysis: Analysis) => (converter.converts(analysis) ? convertTemplate(analysis) : UNCHANGED);
+  const conversion = stored
+    ? reconcile({ incoming: workload, stored, fieldManager }, converter)
+    : create(converter.analyze(workload));
+  return ruling(conversion, last && mode !== "off" ? notes(last, conversion, { ...admission, mode }) : []);
+};
+
+/** What the author should know about the helpers that stay in the template. */
+function notes(analysis: Analysis, { plan }: Conversion, { mode, config }: Admission): string[] {
+  const { containers } = analysis;
+  const staying =
+    containers.filter(({ verdict }) => verdict === "helper").length > plan.moves.length + plan.repairs.length;
+  const order = convertsPods(mode) ? orderCaution(analysis) : [];
+  if (!staying) return order;
+  const done = new Set([...plan.moves, ...plan.repairs].map(({ name }) => name));
+  const later = foreseenPlan(analysis, mode);
+  // Most API servers drop a misplaced policy before validation, so this is the one place where it can be seen.
+  const misplaced = findingsOf(analysis, config).filter(
+    ({ rule, container = "" }) => rule === "misplaced-restart-policy" && !done.has(container),
+  );
+  return [
+    ...foretell(
+      analysis,
+      later.moves.filter(({ name }) => !done.has(name)),
+    ),
+    ...later.cautions.filter((caution) => !plan.cautions.includes(caution)),
+    ...misplaced.map(warningOf),
+    ...order,
+  ];
+}
+
+function ruling({ plan, patch }: Conversion, remarks: readonly string[]): Ruling {
+  if (patch.length === 0) return { warnings: remarks };
+  const moved = [...plan.repairs, ...plan.moves].map(({ name }) => name);
+  return {
+    patch,
+    moved,
+    warnings: [...announce(plan), ...remarks],
+    audit: moved.length > 0 ? { moved: moved.join(",") } : undefined,
+  };
+}

@@ -1,0 +1,18 @@
+// The early pass: before the injectors see a Pod, ask them for native sidecars.
+import { annotationPatch } from "../convert/patch.ts";
+import { analyze } from "../detect/analyze.ts";
+import { nativeSwitches } from "../detect/injected.ts";
+import { mayBeWork } from "../detect/verdict.ts";
+import type { Handler } from "./handler.ts";
+
+export const prepare: Handler = ({ workload, config, fieldManager, unsupported }) => {
+  if (workload.kind !== "Pod" || unsupported) return {};
+  const analysis = analyze(workload, { config, fieldManager });
+  const { scope, directives, containers } = analysis;
+  const inReach =
+    scope.reach === "all" || scope.reach === "plumbing" || (scope.reach === "annotated" && directives.mains.size > 0);
+  if (!inReach || directives.faults.some(({ fatal }) => fatal) || !containers.some(mayBeWork)) return {};
+  const switches = nativeSwitches(analysis);
+  if (switches.length === 0) return {};
+  return { patch: annotationPatch(workload, Object.fromEntries(switches.map((key) => [key, "true"]))) };
+};

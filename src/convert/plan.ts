@@ -1,0 +1,63 @@
+import type { Analysis } from "../detect/analysis.ts";
+import { VAULT_INIT_FIRST, VAULT_INJECT } from "../detect/injectors.ts";
+import { startOrder } from "../detect/roles.ts";
+import { mayBeWork, type ContainerVerdict } from "../detect/verdict.ts";
+import { textOf } from "../workload/annotations.ts";
+import { quote } from "../workload/text.ts";
+import type { Plan, Step } from "./steps.ts";
+
+/**
+ * - `source`: a file, whose lost policies are repaired too.
+ * - `template`: a Job or CronJob on its way into the cluster. A lost policy there is its author's to see.
+ * - `pod`: a Pod after the injectors have run. For a template, this foretells what its Pods will get.
+ */
+export type Purpose = "source" | "template" | "pod";
+
+export const NO_PLAN: Plan = { moves: [], repairs: [], cautions: [] };
+
+export function planConversion(analysis: Analysis, purpose: Purpose): Plan {
+  const { containers, directives, scope } = analysis;
+  if (scope.reach === "none" || (scope.reach === "service" && purpose !== "source")) return NO_PLAN;
+  const valid = !directives.faults.some(({ fatal }) => fatal);
+
+  const repairs = containers.filter(({ list, name, misplaced, lost }) => {
+    if (list !== "initContainers") return false;
+    // An older webhook that decodes and re-encodes the Pod strips the policy that we gave.
+    if (lost && purpose === "pod") return directives.converted.has(name);
+    return valid && (misplaced === true || (lost !== undefined && purpose === "source"));
+  });
+  const movable = ({ list, verdict, hold }: ContainerVerdict) =>
+    list === "containers" && verdict === "helper" && (!hold || (hold.untilPod === true && purpose === "pod"));
+  const moves = valid && containers.some(mayBeWork) ? inStartOrder(containers.filter(movable)) : [];
+  return { moves: moves.map(stepFor), repairs: repairs.map(stepFor), cautions: cautions(analysis, moves, purpose) };
+}
+
+export const inStartOrder = <T extends Pick<Step, "role">>(helpers: readonly T[]): T[] =>
+  helpers.toSorted((a, b) => startOrder(a.role) - startOrder(b.role));
+
+function stepFor({ name, index, container, killSwitch, role, evidence }: ContainerVerdict): Step {
+  const drop = [...(killSwitch ? ["livenessProbe"] : []), ...(container.sidecar === undefined ? [] : ["sidecar"])];
+  return { name, index, drop, role, evidence };
+}
+
+function cautions({ workload }: Analysis, moves: readonly ContainerVerdict[], purpose: Purpose): string[] {
+  const found = moves
+    .filter(({ role, container }) => role === "shipper" && !container.lifecycle?.preStop)
+    .map(
+      ({ name }) =>
+        `log shipper ${quote(name)} is stopped when the work ends and may lose its last lines: give it a preStop hook that sleeps a few seconds`,
+    );
+  const { annotations } = workload.podMetadata;
+  // In the cluster the late pass puts recorded sidecars after injected init containers. A fixed source has no record.
+  if (
+    purpose !== "source" ||
+    textOf(annotations, VAULT_INJECT) !== "true" ||
+    textOf(annotations, VAULT_INIT_FIRST) === "true"
+  )
+    return found;
+  const early = moves.map(
+    ({ name }) =>
+      `${quote(name)} will start before the injected vault-agent-init has written its secrets: if it needs them, annotate the Pod template with ${VAULT_INIT_FIRST}: "true"`,
+  );
+  return [...found, ...early];
+}

@@ -1,0 +1,34 @@
+// A liveness probe that fails once the work writes or removes a file: the oldest way to stop a helper.
+import { quote } from "../workload/text.ts";
+import type { Pod } from "./pod.ts";
+import type { Process } from "./process.ts";
+import { analyzeCommand } from "./shell/analyze.ts";
+import { volumeFiles } from "./volumes.ts";
+
+export interface KillSwitch {
+  readonly evidence: string;
+  /** The container that trips it is in sight. If not, the file may as well report a fault. */
+  readonly certain: boolean;
+}
+
+export function killSwitchOf(process: Process, pod: Pod): KillSwitch | undefined {
+  const { container, env } = process;
+  const command = container.livenessProbe?.exec?.command;
+  if (!command || !container.volumeMounts?.some(({ name }) => pod.isShared(name, process))) return undefined;
+
+  const present = analyzeCommand(command, env, true);
+  const absent = analyzeCommand(command, env, false);
+  if (present.canSucceed === absent.canSucceed) return undefined;
+  const use = absent.canSucceed ? "write" : "remove";
+  const files = volumeFiles(process, ["test", "read"], present).filter(({ volume }) => pod.isShared(volume, process));
+
+  for (const { id, path } of files) {
+    // A watchdog that never ends is not the work saying that it has finished.
+    const work = pod.changers(use, id).find((other) => other !== process && other.behaviour.ending !== "never");
+    const trips = work && `once ${quote(work.container.name)} ${use}s ${quote(path)}`;
+    if (trips) return { evidence: `has a liveness probe that kills it ${trips}`, certain: true };
+  }
+  const [file] = files;
+  if (!file || use === "remove") return undefined;
+  return { evidence: `has a liveness probe that kills it once ${quote(file.path)} exists`, certain: false };
+}

@@ -1,0 +1,74 @@
+// The containers of a Pod as they bear on each other. Each index is built once, and only if it is needed.
+import type { Container } from "../workload/objects.ts";
+import type { Workload } from "../workload/workload.ts";
+import { processOf, type Process } from "./process.ts";
+import { readOnlyVolumes, volumeFiles } from "./volumes.ts";
+
+type Users = Map<string, Process[]>;
+
+function usersBy(processes: readonly Process[], keys: (process: Process) => readonly string[]): Users {
+  const users: Users = new Map();
+  for (const process of processes) {
+    for (const key of new Set(keys(process))) {
+      const list = users.get(key);
+      if (list) list.push(process);
+      else users.set(key, [process]);
+    }
+  }
+  return users;
+}
+
+export class Pod {
+  readonly workload: Workload;
+  readonly init: readonly Process[];
+  readonly regular: readonly Process[];
+  #mounters?: Users;
+  #listeners?: Users;
+  #changers?: Users;
+  #prepared?: Users;
+
+  constructor(workload: Workload) {
+    const read = (container: Container) =>
+      processOf(workload.malformed.has(container) ? { name: container.name } : container);
+    this.workload = workload;
+    this.init = workload.spec.initContainers?.map(read) ?? [];
+    this.regular = workload.spec.containers.map(read);
+  }
+
+  /** The regular containers that mount a volume, unless it is one that nobody can write to. */
+  mounters(volume: string): readonly Process[] {
+    if (!this.#mounters) {
+      const readOnly = readOnlyVolumes(this.workload.spec);
+      this.#mounters = usersBy(this.regular, ({ container }) =>
+        (container.volumeMounts ?? []).map(({ name }) => name).filter((name) => !readOnly.has(name)),
+      );
+    }
+    return this.#mounters.get(volume) ?? [];
+  }
+
+  isShared(volume: string, process: Process): boolean {
+    return this.mounters(volume).some((other) => other !== process);
+  }
+
+  /** The regular containers that declare a port. */
+  listeners(port: string): readonly Process[] {
+    this.#listeners ??= usersBy(this.regular, ({ container }) =>
+      (container.ports ?? []).map(({ containerPort }) => String(containerPort)),
+    );
+    return this.#listeners.get(port) ?? [];
+  }
+
+  /** The regular containers whose script writes, or removes, a file on a volume. */
+  changers(use: "write" | "remove", id: string): readonly Process[] {
+    this.#changers ??= usersBy(this.regular, (process) =>
+      volumeFiles(process, ["write", "remove"]).map((file) => `${file.use} ${file.id}`),
+    );
+    return this.#changers.get(`${use} ${id}`) ?? [];
+  }
+
+  /** Whether an init container writes a file on a volume. */
+  isPrepared(id: string): boolean {
+    this.#prepared ??= usersBy(this.init, (process) => volumeFiles(process, ["write"]).map((file) => file.id));
+    return this.#prepared.has(id);
+  }
+}

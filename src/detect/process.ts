@@ -1,0 +1,90 @@
+// What a container runs, given its image, `command` and `args`.
+import { baseName, parseImage, type Image } from "../workload/image.ts";
+import type { Container } from "../workload/objects.ts";
+import { helperOfImage, recognizeImage } from "./catalog/recognize.ts";
+import type { Recognition } from "./catalog/recognition.ts";
+import { environmentOf, type Environment } from "./environment.ts";
+import type { Behaviour } from "./shell/behaviour.ts";
+import { cachedAnalysis } from "./shell/cache.ts";
+import { isShell, unwrap } from "./shell/wrappers.ts";
+
+export interface Process {
+  readonly container: Container;
+  readonly image: Image;
+  readonly env: Environment;
+  readonly behaviour: Behaviour;
+  /** Its `args` go to an entrypoint that is not known, which may do something else first, or instead. */
+  readonly behindEntrypoint: boolean;
+}
+
+/** Official images with no entrypoint, or with one that only runs its arguments. */
+const PLAIN_IMAGE =
+  /^([^/]+\/|.*\/library\/)?(busybox|alpine|ubuntu|debian|centos|fedora|rockylinux|almalinux|amazonlinux|bash|python|node|ruby|golang|ubi\d*(-minimal|-micro)?)$/;
+
+const NO_VARIABLES: ReadonlyMap<string, string> = new Map();
+const UNSEEN: Behaviour = { ending: "unknown", canSucceed: true, invocations: [], files: [], variables: NO_VARIABLES };
+
+export function processOf(container: Container): Process {
+  const image = parseImage(container.image ?? "");
+  const env = environmentOf(container);
+  const args = container.args ?? [];
+  const process = (behaviour: Behaviour, behindEntrypoint = false) => ({
+    container,
+    image,
+    env,
+    behaviour,
+    behindEntrypoint,
+  });
+  if (container.command?.length) return process(analyzeArgv([...container.command, ...args], env));
+
+  const recognition = runsOwnCommand(args) ? undefined : recognizeImage(image, args, env);
+  if (recognition) return process(behaviourOfImage(recognition, args));
+  if (args.length === 0) return process(UNSEEN);
+  return process(analyzeArgv(args, env), !PLAIN_IMAGE.test(image.name) && !helperOfImage(image));
+}
+
+/** Whether `args` plainly replace an image's default command, and are no subcommand of its entrypoint. */
+export function runsOwnCommand(args: readonly string[]): boolean {
+  const [program = "", next] = unwrap(args).argv;
+  return (
+    isShell(program) ||
+    baseName(program) === "sleep" ||
+    (baseName(program) === "tail" && next !== undefined && args.includes("/dev/null"))
+  );
+}
+
+function behaviourOfImage(recognition: Recognition, argv: readonly string[]): Behaviour {
+  const serves = recognition.form === "serves";
+  const activity = recognition.form === "one-shot" ? "chore" : "serve";
+  return {
+    ...UNSEEN,
+    ending: serves ? "never" : "unknown",
+    canSucceed: !serves,
+    endless: serves ? recognition.helper.title : undefined,
+    invocations: [{ argv, activity, recognition, background: false, bounded: false }],
+  };
+}
+
+const REFERENCE = /\$\$|\$\(([A-Za-z_][\w.-]{0,252})\)/g;
+
+/** The kubelet fills in `$(NAME)` and turns `$$` into `$`. Here a reference becomes `${NAME}`, so no value is read. */
+function expandReferences(word: string, env: Environment): string {
+  if (!word.includes("$")) return word;
+  return word.replace(REFERENCE, (text, name?: string) => {
+    if (name === undefined) return "$";
+    const defined = env.get(name) !== undefined || (env.open && name === name.toUpperCase());
+    return defined ? `\${${name.replace(/\W/g, "_")}}` : text;
+  });
+}
+
+const analyzeArgv = (argv: readonly string[], env: Environment): Behaviour =>
+  cachedAnalysis(
+    argv.map((word) => expandReferences(word, env)),
+    env,
+  );
+
+/** The catalog programs that a process certainly or possibly serves. */
+export const servedBy = ({ behaviour }: Process): Recognition[] =>
+  behaviour.invocations.flatMap(({ activity, recognition }) =>
+    activity === "serve" && recognition ? [recognition] : [],
+  );

@@ -1,0 +1,78 @@
+// Helpers that stop themselves: a wrapper that watches for a marker file, a time limit, a quit endpoint.
+import { quote } from "../workload/text.ts";
+import { KILLER_VARIABLES } from "./killers.ts";
+import type { Pod } from "./pod.ts";
+import { servedBy, type Process } from "./process.ts";
+import type { Behaviour, Invocation } from "./shell/behaviour.ts";
+import { cachedAnalysis } from "./shell/cache.ts";
+import { volumeFiles, type SharedFile } from "./volumes.ts";
+
+/** A file that the container looks for on a volume that another one can write to. */
+export const awaitedFile = (process: Process, pod: Pod, behaviour?: Behaviour): SharedFile | undefined =>
+  volumeFiles(process, ["test", "read"], behaviour).find(
+    ({ use, volume, id }) =>
+      pod.isShared(volume, process) && (use === "test" || pod.changers("write", id).some((other) => other !== process)),
+  );
+
+/** A wrapper may tidy up after itself, but any other chore may be the work. */
+const onlyWraps = ({ invocations }: Behaviour) =>
+  invocations.every(({ activity, background, argv }) => activity !== "chore" || background || argv[0] === "rm");
+
+const isServing = ({ activity }: Invocation) => activity === "serve" || activity === "follow";
+
+function wrapper(process: Process, pod: Pod): string | undefined {
+  const { behaviour } = process;
+  const { invocations } = behaviour;
+  if (behaviour.ending === "never" || !onlyWraps(behaviour)) return undefined;
+  const serving = invocations.find(isServing);
+  if (serving?.bounded) return "is stopped by timeout";
+  if (!serving && !invocations.some(({ background, activity }) => background && activity === "chore")) return undefined;
+  const marker = awaitedFile(process, pod);
+  if (marker) return `stops itself when it sees ${quote(marker.path)}`;
+  const kills = invocations.some(({ activity }) => activity === "kill");
+  return serving?.background && (kills || !behaviour.endless) && !invocations.every((one) => one.background)
+    ? "is stopped by the script that starts it"
+    : undefined;
+}
+
+/** A hook or probe that signals the container's own process when a marker appears. */
+function watcher(process: Process, pod: Pod): string | undefined {
+  const { lifecycle, livenessProbe, readinessProbe } = process.container;
+  for (const action of [lifecycle?.postStart, livenessProbe, readinessProbe]) {
+    const behaviour = action?.exec?.command && cachedAnalysis(action.exec.command, process.env);
+    const marker =
+      behaviour?.invocations.some(({ activity }) => activity === "kill") && awaitedFile(process, pod, behaviour);
+    if (marker) return `is killed by its own hook or probe when it sees ${quote(marker.path)}`;
+  }
+  return undefined;
+}
+
+function killerVariable({ container }: Process): string | undefined {
+  for (const { name, value } of container.env ?? []) {
+    const killer = KILLER_VARIABLES.get(name);
+    if (killer && String(value) !== "false" && (killer.value ?? value) === value)
+      return `is stopped by ${killer.by} (${name})`;
+  }
+  return undefined;
+}
+
+/** A helper's program among the arguments of a wrapper that we do not know, which shares a volume with the work. */
+function unknownWrapper(process: Process, pod: Pod): string | undefined {
+  const { container, behaviour, env } = process;
+  const [only] = behaviour.invocations;
+  if (behaviour.invocations.length !== 1 || only?.activity !== "chore" || !only.argv[1]?.startsWith("/"))
+    return undefined;
+  if (!container.volumeMounts?.some(({ name }) => pod.isShared(name, process))) return undefined;
+  if (!/kill|exit|stop|watch|term/.test(only.argv[0] ?? "")) return undefined;
+  const { ending, endless } = cachedAnalysis(only.argv.slice(1), env);
+  return ending === "never" ? `runs ${endless ?? "a helper"} under a wrapper that probably stops it` : undefined;
+}
+
+export function selfStopOf(process: Process, pod: Pod): string | undefined {
+  return killerVariable(process) ?? wrapper(process, pod) ?? watcher(process, pod) ?? unknownWrapper(process, pod);
+}
+
+export function quitEndpointOf(process: Process): string | undefined {
+  const flag = servedBy(process).find(({ quitSwitch }) => quitSwitch)?.quitSwitch;
+  return flag && `has its quit endpoint switched on (${flag}), so the work probably stops it`;
+}

@@ -1,0 +1,31 @@
+// Verdicts that depend on each other: some container must be the work.
+import { ROLES } from "./roles.ts";
+import type { ContainerVerdict } from "./verdict.ts";
+
+const weight = ({ evidence, telling, role }: ContainerVerdict) =>
+  evidence.length + (telling ? 10 : 0) + (role ? 100 : 0);
+
+const asWork = (one: ContainerVerdict): ContainerVerdict => ({
+  ...one,
+  verdict: "work",
+  evidence: [...one.evidence, "is the likeliest work here"],
+});
+
+/** Where no regular container is plain work, one of the suspects or of the servers is what the Pod is for. */
+export function weigh(regular: readonly ContainerVerdict[]): readonly ContainerVerdict[] {
+  const [only] = regular;
+  if (regular.length === 1 && only?.verdict === "stopped-helper") return [asWork(only)];
+  const suspects = regular.filter(({ verdict }) => verdict === "suspect");
+  if (suspects.length === 0 || regular.some(({ verdict }) => verdict === "work")) return regular;
+  const least = suspects.reduce((lowest, suspect) => Math.min(lowest, weight(suspect)), Infinity);
+  const [likeliest, tied] = suspects.filter((suspect) => weight(suspect) === least);
+
+  return regular.map((one) => {
+    if (one === likeliest && !tied && !one.role) return asWork(one);
+    // Beside nothing but a "log-sidecar", a web server or an idle shell is more likely the main container.
+    const doubtful =
+      one.verdict === "helper" && !one.declared && !one.killSwitch && !ROLES[one.role ?? "server"].plumbing;
+    if (!doubtful || !likeliest?.telling) return one;
+    return { ...one, verdict: "suspect", hold: undefined, evidence: [...one.evidence, "may be the point of this Pod"] };
+  });
+}

@@ -1,0 +1,35 @@
+import { mayBeWork } from "../detect/verdict.ts";
+import { KEEP } from "../workload/annotations.ts";
+import { quote } from "../workload/text.ts";
+import { about } from "./about.ts";
+import type { Rule } from "./rule.ts";
+
+export const blockingHelper: Rule = {
+  id: "blocking-helper",
+  severity: "error",
+  summary: "A helper is in `containers`, beside work.",
+  explanation:
+    "A Pod ends only when all its regular containers have exited, so the Job hangs after its work is done. " +
+    "Most helpers can be moved to `initContainers` with `restartPolicy: Always`. One that may be work after all, or " +
+    "could fail by starting first, is left in place, and its finding says what to do.",
+  check({ workload, containers }) {
+    if (!containers.some(mayBeWork)) return [];
+    return containers
+      .filter(
+        ({ list, verdict, misplaced, killSwitch }) =>
+          list === "containers" && verdict === "helper" && !misplaced && !killSwitch,
+      )
+      .map((one) => {
+        const remedy =
+          one.hold?.remedy ??
+          `Move it to initContainers with restartPolicy: Always, as "native-sidecars fix" does. If it does exit, annotate the Pod template with ${KEEP}: ${quote(one.name)}.`;
+        return about(
+          workload,
+          one,
+          "never exits, so the Pod cannot complete",
+          remedy,
+          one.hold && `. It is not moved, because ${one.hold.reason}`,
+        );
+      });
+  },
+};

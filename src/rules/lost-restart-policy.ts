@@ -1,0 +1,31 @@
+import type { ContainerVerdict } from "../detect/verdict.ts";
+import { CONVERTED, KEEP } from "../workload/annotations.ts";
+import { quote } from "../workload/text.ts";
+import { about } from "./about.ts";
+import type { Rule } from "./rule.ts";
+
+function otherwise({ lost, name }: ContainerVerdict): string {
+  if (lost === "record") return `remove its name from ${CONVERTED}`;
+  return lost === "probe" ? "remove the probe" : `annotate the Pod template with ${KEEP}: ${quote(name)}`;
+}
+
+export const lostRestartPolicy: Rule = {
+  id: "lost-restart-policy",
+  severity: "error",
+  summary: "An init container that is meant as a sidecar lacks `restartPolicy: Always`.",
+  explanation:
+    "Without the field, the kubelet waits for the container to exit, and the Pod stays at `Init:0/1`. It is found " +
+    "when the container never exits, has a probe, is in the `converted` record, or had the policy in the previous " +
+    "version with the same image name, command, args and env.",
+  check: ({ workload, containers }) =>
+    containers
+      .filter(({ lost }) => lost)
+      .map((one) =>
+        about(
+          workload,
+          one,
+          "lacks restartPolicy: Always, so the Pod would never start",
+          `Add restartPolicy: Always to it. If it does exit, ${otherwise(one)}.`,
+        ),
+      ),
+};

@@ -1,0 +1,37 @@
+import { mayBeWork } from "../detect/verdict.ts";
+import { HELPERS, KEEP } from "../workload/annotations.ts";
+import { printable } from "../workload/text.ts";
+import { about } from "./about.ts";
+import type { Rule } from "./rule.ts";
+
+/** The annotation to paste repeats the names that it has already, up to this many. */
+const MAX_NAMES = 20;
+
+export const suspectedHelper: Rule = {
+  id: "suspected-helper",
+  severity: "warning",
+  summary: "A container beside work looks like a helper, but nothing proves it.",
+  explanation:
+    "A name, a port, a probe or an image that sounds like a server is only a hint, so the container is never moved " +
+    "or rejected. The finding gives the annotation that settles it either way.",
+  check({ workload, containers, directives, scope }) {
+    if (scope.reach === "service") return [];
+    const candidates = containers.filter(mayBeWork).length;
+    const adding = (names: ReadonlySet<string>, name: string) =>
+      printable(JSON.stringify([...names, name].slice(-MAX_NAMES).join(",")));
+    return containers
+      .filter(({ verdict, list }) => verdict === "suspect" && (list === "initContainers" || candidates > 1))
+      .map((one) => {
+        const cure =
+          one.list === "containers"
+            ? `annotate the Pod template with ${HELPERS}: ${adding(directives.helpers, one.name)}`
+            : "add restartPolicy: Always to it";
+        return about(
+          workload,
+          one,
+          "may never exit",
+          `If it only serves the work, ${cure}. If it is work, use ${KEEP}: ${adding(directives.keep, one.name)}.`,
+        );
+      });
+  },
+};
