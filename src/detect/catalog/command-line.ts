@@ -96,7 +96,9 @@ export function holds(term: Term, { flags, operands }: CommandLine): boolean {
 export function mayHold(term: Term, { flags }: CommandLine): boolean {
   if (!isFlag(term)) return false;
   const wanted = splitFlag(term);
-  return flags.some(({ name, value }) => name === wanted.name && value !== undefined && isOpaque(value));
+  // Only `--once=$X` can switch a flag off. In `--once $X` the flag stands.
+  const decides = ({ value = "", detached }: Flag) => isOpaque(value) && (wanted.value !== undefined || !detached);
+  return flags.some((flag) => flag.name === wanted.name && decides(flag));
 }
 
 /** Whether a command line has one of a program's serving forms. */

@@ -1,4 +1,33 @@
-import { CORE } from "./entries/core.ts";
+import { BROKERS } from "./entries/brokers.ts";
+import { DAEMONS } from "./entries/daemons.ts";
+import { DATABASES } from "./entries/databases.ts";
+import { EXPORTERS } from "./entries/exporters.ts";
+import { FILES } from "./entries/files.ts";
+import { MESHES } from "./entries/meshes.ts";
+import { MODEL_SERVERS } from "./entries/model-servers.ts";
+import { PROXIES } from "./entries/proxies.ts";
+import { SECRETS } from "./entries/secrets.ts";
+import { TELEMETRY } from "./entries/telemetry.ts";
+import { TEST_SERVICES } from "./entries/test-services.ts";
+import { TUNNELS } from "./entries/tunnels.ts";
+import { WEB_SERVERS } from "./entries/web-servers.ts";
 import type { Entry } from "./entry.ts";
 
-export const catalogEntries = (): readonly Entry[] => CORE;
+/** The catalog, under the headings of its page. */
+export const FAMILIES: Readonly<Record<string, readonly Entry[]>> = {
+  "Service meshes": MESHES,
+  Proxies: PROXIES,
+  "VPNs and tunnels": TUNNELS,
+  "Secret agents": SECRETS,
+  "Logs, traces and metrics": TELEMETRY,
+  Exporters: EXPORTERS,
+  "File sync and mounts": FILES,
+  "Databases and caches": DATABASES,
+  Brokers: BROKERS,
+  "Web servers": WEB_SERVERS,
+  "Browsers, mocks and test servers": TEST_SERVICES,
+  "Model servers": MODEL_SERVERS,
+  "Other daemons": DAEMONS,
+};
+
+export const catalogEntries = (): readonly Entry[] => Object.values(FAMILIES).flat();

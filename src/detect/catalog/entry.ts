@@ -23,6 +23,8 @@ export interface ExitVariable {
   readonly name: string;
   /** Lower case, with `*` for any text. Left out, any value but an empty or false one. */
   readonly values?: readonly string[];
+  /** In place of `values`: it exits unless the variable has one of these. */
+  readonly unless?: readonly string[];
   /** It is set so often that an `envFrom` may well hold it. */
   readonly common?: boolean;
 }
@@ -48,7 +50,7 @@ export interface Program {
   readonly switches?: readonly string[];
   /** Set if short flags can be joined as in `-lk`: the letters that take a value. */
   readonly getopt?: string;
-  /** An operand is often a variable, and no flag or subcommand that it could hide is in common use. */
+  /** An operand is often a variable, so one is doubted only if it is named like a list of flags. */
   readonly variableOperands?: boolean;
   /** What switches its quit endpoint on. */
   readonly quit?: { readonly flags: readonly string[]; readonly variables?: readonly string[] };
@@ -78,10 +80,14 @@ export interface Entry extends Omit<KnownHelper, "programs"> {
   readonly clients?: readonly string[];
   /** Process names that differ from the names of its programs. */
   readonly processes?: readonly string[];
-  /** Where its forms were confirmed: `owner/repository path` on GitHub, or an address. With none it is never certain. */
+  /**
+   * Where its serving form was confirmed: `owner/repository path` on GitHub, or a manual page.
+   * With none it is never certain.
+   */
   readonly sources: readonly string[];
 }
 
-/** Bitnami publishes under three owners. */
-export const bitnami = (name: string): string[] =>
-  ["bitnami", "bitnamilegacy", "bitnamisecure"].map((owner) => `${owner}/${name}`);
+export const CONFIG_MAY_FORK = "its config file may send it to the background";
+
+/** Bitnami moved its older images to a second owner. */
+export const bitnami = (name: string): string[] => [`bitnami/${name}`, `bitnamilegacy/${name}`];

@@ -41,22 +41,22 @@ function asksForHelp(program: Program, line: CommandLine): boolean {
   );
 }
 
-function hidesArguments(program: Program, line: CommandLine): boolean {
-  if (program.variableOperands) return false;
+const isArgumentList = (word: string): boolean => isOpaque(word) && ARGUMENT_LIST.test(word);
+
+function hidesArguments({ variableOperands }: Program, { operands, flags }: CommandLine): boolean {
   return (
-    line.operands.some(isOpaque) ||
-    line.flags.some(
-      ({ name, value = "", detached }) =>
-        name.includes("$") || (detached && isOpaque(value) && ARGUMENT_LIST.test(value)),
-    )
+    operands.some(variableOperands ? isArgumentList : isOpaque) ||
+    flags.some(({ name, value = "", detached }) => name.includes("$") || (detached && isArgumentList(value)))
   );
 }
 
-function variableState({ name, values, common }: ExitVariable, env: Environment): "exits" | "hidden" | "harmless" {
-  const value = env.get(name);
-  if (value === undefined) return common && env.open ? "hidden" : "harmless";
-  if (value === HIDDEN || value.includes("$")) return "hidden";
-  return (values ? matchesAny(values, value.trim().toLowerCase()) : !isFalse(value)) ? "exits" : "harmless";
+function variableState(variable: ExitVariable, env: Environment): "exits" | "hidden" | "harmless" {
+  const { name, values, unless, common } = variable;
+  const declared = env.get(name) ?? (common && env.open ? HIDDEN : "");
+  if (declared === HIDDEN || declared.includes("$")) return "hidden";
+  const value = declared.trim().toLowerCase();
+  if (unless) return matchesAny(unless, value) ? "harmless" : "exits";
+  return (values ? matchesAny(values, value) : !isFalse(value)) ? "exits" : "harmless";
 }
 
 function quitSwitchOf({ quit }: Program, line: CommandLine, env: Environment): string | undefined {
@@ -93,7 +93,7 @@ export function formOf(program: Program, run: Run): Form {
   if (!serves.some((form) => hasForm(form, line))) {
     // A known subcommand settles it, whatever variables follow.
     const [first] = line.operands;
-    if ((first === undefined || isOpaque(first)) && hidesArguments(program, line)) {
+    if (!program.variableOperands && (first === undefined || isOpaque(first)) && hidesArguments(program, line)) {
       return { form: "unsure", because: VARIABLE_ARGUMENT };
     }
     const strayOperand = serves.includes("") && isFlag(run.args[0] ?? "");

@@ -21,6 +21,12 @@ function pathOf(name: string): string {
   return /[.:]/.test(first) || first === "localhost" ? name.slice(slash + 1) : name;
 }
 
+/** A short name as the runtime reads it. */
+function fullName(name: string): string {
+  if (pathOf(name) !== name) return name;
+  return name.includes("/") ? `docker.io/${name}` : `docker.io/library/${name}`;
+}
+
 /** Whether a name is one segment, straight below a mirror. `mirror/someone/redis` is still someone's. */
 function isMirroredOfficial(pattern: string, name: string): boolean {
   // GitLab's cache puts `containers` between its mark and the name.
@@ -38,10 +44,7 @@ function isSameName(pattern: string, name: string): boolean {
 export function isPublishedAs(published: string, image: Image): boolean {
   const name = shortName(image.name);
   const path = pathOf(published);
-  return (
-    isSameName(published, name) ||
-    (path !== published && isSameName(path.includes("/") ? path : `mirror/${path}`, name))
-  );
+  return isSameName(published, name) || (path.includes("/") && isSameName(path, name));
 }
 
 /**
@@ -50,12 +53,14 @@ export function isPublishedAs(published: string, image: Image): boolean {
  */
 export function imageMatches(pattern: string, image: Image): boolean {
   const written = parseImage(pattern).name;
-  const wanted = shortName(written);
   const name = shortName(image.name);
-  // `docker.io/*` must not turn into `*`, so a pattern that loses its host is only for images that have none.
-  if (wanted !== written && wanted.includes("*")) return pathOf(name) === name && matchesWildcard(wanted, name);
-  if (matchesWildcard(wanted, image.name) || isSameName(wanted, name)) return true;
+  // Without its host, `docker.io/*` would match every image.
+  if (shortName(written).startsWith("*"))
+    return [image.name, fullName(name)].some((one) => matchesWildcard(written, one));
+  const wanted = shortName(written);
+  if (isSameName(wanted, name)) return true;
   const path = pathOf(wanted);
   if (path === wanted || path.startsWith("*")) return false;
+  if (!path.includes("/")) return isMirroredOfficial(path, name);
   return name.split("/").slice(0, -1).some(isMirror) && matchesWildcard(`*/${path}`, name);
 }

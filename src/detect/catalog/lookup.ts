@@ -26,12 +26,12 @@ interface Index {
 
 /** Last path segments that say nothing without their owner. */
 const COMMON_WORDS = new Set(
-  "agent all-in-one base chrome chromium client core emulator firefox hub multi proxy server serving tunnel".split(" "),
+  "agent all-in-one chrome chromium docker firefox hub multi proxy registry server serving".split(" "),
 );
 
 const CLIENT: Program = { serves: [] };
 
-export function helperOf({ id, title, role, frontsWork, run, processes = [] }: Entry): KnownHelper {
+function helperOf({ id, title, role, frontsWork, run, processes = [] }: Entry): KnownHelper {
   const names = run.flatMap(({ names = [], localNames = [] }) => [...names, ...localNames]).map(baseName);
   return { id, title, role, programs: [...new Set([...names, ...processes])], ...(frontsWork && { frontsWork }) };
 }

@@ -1,0 +1,72 @@
+import { bitnami, type Entry } from "../entry.ts";
+
+export const BROKERS: readonly Entry[] = [
+  {
+    id: "rabbitmq",
+    title: "RabbitMQ",
+    role: "server",
+    images: ["rabbitmq", ...bitnami("rabbitmq")],
+    run: [{ names: ["rabbitmq-server"], exits: ["-detached"] }],
+    clients: ["rabbitmqctl", "rabbitmqadmin", "rabbitmq-diagnostics", "rabbitmq-plugins"],
+    processes: ["beam.smp"],
+    sources: [
+      "docker-library/rabbitmq docker-entrypoint.sh",
+      "bitnami/containers bitnami/rabbitmq/3.13/debian-12/Dockerfile",
+    ],
+  },
+  {
+    id: "kafka",
+    title: "Kafka",
+    role: "server",
+    images: ["apache/kafka", ...bitnami("kafka")],
+    unconfirmed: ["apache/kafka-native", "confluentinc/cp-kafka"],
+    run: [
+      {
+        names: ["kafka-server-start.sh", "kafka-server-start"],
+        serves: ["..."],
+        exits: ["-daemon"],
+        variableOperands: true,
+      },
+    ],
+    processes: ["java"],
+    sources: ["apache/kafka docker/jvm/launch", "bitnami/containers bitnami/kafka/3.7/debian-12/Dockerfile"],
+  },
+  {
+    id: "zookeeper",
+    title: "ZooKeeper",
+    role: "server",
+    images: ["zookeeper"],
+    unconfirmed: ["confluentinc/cp-zookeeper", ...bitnami("zookeeper")],
+    defaultArgs: ["start-foreground"],
+    run: [{ names: ["zkServer.sh"], serves: ["start-foreground ..."] }],
+    clients: ["zkCli.sh"],
+    processes: ["java"],
+    sources: ["docker-library/docs zookeeper/content.md", "31z4/zookeeper-docker 3.4.14/Dockerfile"],
+  },
+  {
+    id: "nats",
+    title: "NATS",
+    role: "server",
+    images: ["nats"],
+    run: [{ names: ["nats-server"], exits: ["-t", "--signal", "-sl", "--help_tls"], switches: ["-V"] }],
+    sources: ["nats-io/nats-docker 2.10.x/scratch/Dockerfile", "nats-io/nats-server main.go"],
+  },
+  {
+    id: "mosquitto",
+    title: "Mosquitto",
+    role: "server",
+    images: ["eclipse-mosquitto"],
+    run: [{ names: ["mosquitto"], exits: ["-d", "--daemon", "--test-config"], switches: ["-v"] }],
+    clients: ["mosquitto_pub", "mosquitto_passwd"],
+    sources: ["eclipse/mosquitto docker/2.0/Dockerfile"],
+  },
+  {
+    id: "redpanda",
+    title: "Redpanda",
+    role: "server",
+    unconfirmed: ["redpandadata/redpanda"],
+    run: [{ serves: ["redpanda start ..."] }],
+    processes: ["redpanda"],
+    sources: [],
+  },
+];

@@ -1,0 +1,140 @@
+import type { Entry } from "../entry.ts";
+
+export const FILES: readonly Entry[] = [
+  {
+    id: "git-sync",
+    title: "git-sync",
+    role: "agent",
+    images: ["registry.k8s.io/git-sync/git-sync", "k8s.gcr.io/git-sync"],
+    distinctive: ["git-sync"],
+    // Shell scripts that commit and push go by this name too.
+    run: [
+      {
+        names: ["/git-sync"],
+        localNames: ["git-sync"],
+        exits: ["--one-time", "--man"],
+        exitVariables: [{ name: "GITSYNC_ONE_TIME", common: true }, { name: "GIT_SYNC_ONE_TIME" }],
+      },
+    ],
+    sources: ["kubernetes/git-sync v3-to-v4.md"],
+  },
+  {
+    id: "k8s-sidecar",
+    title: "k8s-sidecar",
+    role: "agent",
+    images: ["kiwigrid/k8s-sidecar"],
+    run: [{ exitVariables: [{ name: "METHOD", values: ["list"], common: true }] }],
+    processes: ["python"],
+    sources: ["kiwigrid/k8s-sidecar Dockerfile", "kiwigrid/k8s-sidecar src/sidecar.py"],
+  },
+  {
+    id: "configmap-reload",
+    title: "configmap-reload",
+    role: "agent",
+    images: ["ghcr.io/jimmidyson/configmap-reload"],
+    distinctive: ["configmap-reload"],
+    run: [{ names: ["configmap-reload"] }],
+    sources: ["jimmidyson/configmap-reload Dockerfile"],
+  },
+  {
+    id: "prometheus-config-reloader",
+    title: "the Prometheus config reloader",
+    role: "agent",
+    images: ["quay.io/prometheus-operator/prometheus-config-reloader"],
+    distinctive: ["prometheus-config-reloader"],
+    run: [
+      {
+        names: ["prometheus-config-reloader"],
+        exits: [
+          "--watch-interval=0",
+          "--watch-interval=0s",
+          "--watch-interval=0m",
+          "--watch-interval=0m0s",
+          "--watch-interval=0ms",
+          "--watch-interval=0h",
+        ],
+      },
+    ],
+    sources: ["prometheus-operator/prometheus-operator cmd/prometheus-config-reloader/Dockerfile"],
+  },
+  {
+    id: "rclone",
+    title: "rclone",
+    role: "server",
+    images: ["rclone/rclone"],
+    run: [
+      {
+        names: ["rclone"],
+        serves: ["mount ...", "nfsmount ...", "serve ...", "rcd ..."],
+        exits: ["--daemon", "--stdio", "copy", "copyto", "sync", "bisync", "move"],
+        exitVariables: [{ name: "RCLONE_DAEMON" }],
+        switches: ["-v", "-vv", "-q"],
+        variableOperands: true,
+      },
+    ],
+    sources: [
+      "rclone/rclone cmd/serve/serve.go",
+      "rclone/rclone cmd/nfsmount/nfsmount.go",
+      "rclone/rclone Dockerfile",
+      "rclone/rclone cmd/rcd/rcd.go",
+    ],
+  },
+  {
+    id: "s3fs",
+    title: "s3fs",
+    role: "agent",
+    images: ["efrecon/s3fs"],
+    defaultArgs: ["-f"],
+    run: [
+      {
+        names: ["s3fs"],
+        serves: ["-f ..."],
+        exits: ["-u", "--incomplete-mpu-list", "--incomplete-mpu-abort"],
+        getopt: "o",
+        variableOperands: true,
+      },
+    ],
+    sources: ["efrecon/docker-s3fs-client Dockerfile", "libfuse/libfuse lib/helper.c"],
+  },
+  {
+    id: "sshfs",
+    title: "SSHFS",
+    role: "agent",
+    run: [{ names: ["sshfs"], serves: ["-f ..."], getopt: "Fop", switches: ["-v"], variableOperands: true }],
+    sources: ["libfuse/libfuse lib/helper.c"],
+  },
+  {
+    id: "goofys",
+    title: "goofys",
+    role: "agent",
+    run: [{ names: ["goofys"], serves: ["-f ..."], variableOperands: true }],
+    sources: ["kahing/goofys main.go"],
+  },
+  {
+    id: "mountpoint-s3",
+    title: "Mountpoint for Amazon S3",
+    role: "agent",
+    run: [{ names: ["mount-s3"], serves: ["-f ...", "--foreground ..."], variableOperands: true }],
+    sources: ["awslabs/mountpoint-s3 docker/Dockerfile"],
+  },
+  {
+    id: "gcsfuse",
+    title: "Cloud Storage FUSE",
+    role: "agent",
+    run: [{ names: ["gcsfuse"], serves: ["--foreground ..."], variableOperands: true }],
+    sources: ["GoogleCloudPlatform/gcsfuse Dockerfile"],
+  },
+  {
+    id: "gcsfuse-sidecar",
+    title: "the Cloud Storage FUSE sidecar",
+    role: "agent",
+    distinctive: ["gcs-fuse-csi-driver-sidecar-mounter"],
+    run: [
+      {
+        names: ["gcs-fuse-csi-driver-sidecar-mounter"],
+        doubts: [{ because: "its CSI driver stops it when the work ends" }],
+      },
+    ],
+    sources: ["GoogleCloudPlatform/gcs-fuse-csi-driver cmd/sidecar_mounter/Dockerfile"],
+  },
+];

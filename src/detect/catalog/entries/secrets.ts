@@ -1,0 +1,91 @@
+import type { Entry, Program } from "../entry.ts";
+
+const VAULT: Program = {
+  serves: ["server", "agent", "proxy"],
+  exits: ["-exit-after-auth", "-test-verify-only"],
+  doubts: [{ because: "its config file may set exit_after_auth or exec", when: ["agent", "proxy"] }],
+};
+
+export const SECRETS: readonly Entry[] = [
+  {
+    id: "vault",
+    title: "Vault",
+    role: "secrets",
+    images: ["hashicorp/vault", "vault"],
+    unconfirmed: ["hashicorp/vault-enterprise"],
+    defaultArgs: ["server", "-dev"],
+    run: [{ ...VAULT, names: ["vault"] }],
+    sources: ["hashicorp/vault .release/docker/docker-entrypoint.sh"],
+  },
+  {
+    id: "openbao",
+    title: "OpenBao",
+    role: "secrets",
+    images: ["openbao/openbao", "openbao/openbao-ubi", "openbao/openbao-distroless"],
+    defaultArgs: ["server", "-dev"],
+    run: [{ ...VAULT, names: ["bao"] }],
+    sources: ["openbao/openbao Dockerfile"],
+  },
+  {
+    id: "consul-template",
+    title: "consul-template",
+    role: "secrets",
+    images: ["hashicorp/consul-template"],
+    distinctive: ["consul-template"],
+    run: [{ names: ["consul-template"], exits: ["-once", "-parse-only", "-exec"] }],
+    sources: ["hashicorp/consul-template Dockerfile"],
+  },
+  {
+    id: "spiffe-helper",
+    title: "spiffe-helper",
+    role: "secrets",
+    images: ["ghcr.io/spiffe/spiffe-helper"],
+    distinctive: ["spiffe-helper"],
+    run: [
+      {
+        names: ["spiffe-helper"],
+        exits: ["-daemon-mode=false", "-daemon-mode=0", "-exitWhenReady"],
+        doubts: [{ because: "its config file may switch daemon_mode off", unless: ["-daemon-mode"] }],
+      },
+    ],
+    sources: ["spiffe/spiffe-helper Dockerfile"],
+  },
+  {
+    id: "aws-secrets-manager-agent",
+    title: "the AWS Secrets Manager agent",
+    role: "secrets",
+    unconfirmed: ["aws-secrets-manager-agent", "aws-secretsmanager-agent", "secrets-manager-agent"],
+    run: [{ names: ["aws_secretsmanager_agent"] }],
+    sources: ["aws/aws-secretsmanager-agent aws_secretsmanager_agent/src/main.rs"],
+  },
+  {
+    id: "conjur-authenticator",
+    title: "the Conjur authenticator",
+    role: "secrets",
+    images: ["cyberark/conjur-authn-k8s-client"],
+    unconfirmed: ["cyberark/conjur-kubernetes-authenticator"],
+    distinctive: ["conjur-authn-k8s-client"],
+    run: [
+      {
+        localNames: ["authenticator"],
+        exitVariables: [{ name: "CONTAINER_MODE", values: ["init", "application"], common: true }],
+      },
+    ],
+    sources: ["cyberark/conjur-authn-k8s-client cmd/authenticator/main.go"],
+  },
+  {
+    id: "conjur-secrets-provider",
+    title: "the Conjur secrets provider",
+    role: "secrets",
+    images: ["cyberark/secrets-provider-for-k8s"],
+    distinctive: ["secrets-provider-for-k8s"],
+    run: [
+      {
+        localNames: ["secrets-provider"],
+        exitVariables: [{ name: "CONTAINER_MODE", unless: ["sidecar", "standalone"], common: true }],
+        doubts: [{ because: "the Pod annotation conjur.org/container-mode overrides CONTAINER_MODE" }],
+      },
+    ],
+    sources: ["cyberark/secrets-provider-for-k8s pkg/secrets/provide_conjur_secrets.go"],
+  },
+];
