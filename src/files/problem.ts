@@ -9,6 +9,8 @@ export interface FileProblem {
   readonly message: string;
 }
 
+export type Complain = (problem: FileProblem) => void;
+
 /** Why a text cannot be read or edited. The message never quotes a value, which may be a secret. */
 export class SourceError extends Error {
   override readonly name = "SourceError";

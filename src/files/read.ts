@@ -4,6 +4,8 @@ import { decode, type Decoded } from "./encoding.ts";
 const MIB = 1024 * 1024;
 export const MAX_FILE_BYTES = 64 * MIB;
 
+export const MANIFEST_NAME = /\.(ya?ml|json)$/i;
+
 /** The path that stands for standard input. */
 export const STDIN = "-";
 

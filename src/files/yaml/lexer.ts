@@ -6,12 +6,18 @@ type Step = Generator<string, unknown>;
 interface LexerInternals {
   /** How far the next line must be indented to continue the current value. */
   indentNext: number;
+  flowLevel: number;
+  pos: number;
+  peek(length: number): string;
   lex(source: string): Generator<string>;
   parseQuotedScalar(): Step;
   parseFlowCollection(): Step;
+  parsePlainScalar(): Step;
+  pushIndicators(): Step;
+  pushCount(length: number): Step;
 }
 
-/** Inside quotes and brackets kubectl's parser ignores indentation, where YAML 1.2 and the `yaml` package demand it. */
+/** Reads quotes and brackets as kubectl's parser does, where that differs from YAML 1.2 and the `yaml` package. */
 export class LenientLexer extends (Lexer as unknown as new () => LexerInternals) {
   override parseQuotedScalar(): Step {
     return this.atAnyIndent(super.parseQuotedScalar());
@@ -19,6 +25,29 @@ export class LenientLexer extends (Lexer as unknown as new () => LexerInternals)
 
   override parseFlowCollection(): Step {
     return this.atAnyIndent(super.parseFlowCollection());
+  }
+
+  /** The dash in `[apply, -f, -]` is text. */
+  override pushIndicators(): Step {
+    return this.isLastInItem("-") ? this.pushCount(0) : super.pushIndicators();
+  }
+
+  /** The colon in `[copy, remote:]` is text. */
+  override parsePlainScalar(): Step {
+    return this.flowLevel > 0 ? this.withFinalColon(super.parsePlainScalar()) : super.parsePlainScalar();
+  }
+
+  private isLastInItem(character: string): boolean {
+    return this.flowLevel > 0 && this.peek(1) === character && /^.[,\]}]/.test(this.peek(2));
+  }
+
+  private *withFinalColon(step: Step): Step {
+    const [marker = "", text = ""] = [...step];
+    const colon = this.isLastInItem(":") ? ":" : "";
+    this.pos += colon.length;
+    yield marker;
+    yield text + colon;
+    return "flow";
   }
 
   private *atAnyIndent(step: Step): Step {

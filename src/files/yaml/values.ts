@@ -12,6 +12,8 @@ export const tooDeep = (offset: number): SourceError =>
 const MAX_EXPANSION = 16 * 1024 * 1024;
 const NODE_SIZE = 16;
 
+export const UNKNOWN_ALIAS = "an alias has no anchor before it; quote a value that starts with *";
+
 export type Entry = Pair<ParsedNode, ParsedNode | null>;
 
 export interface Duplicate {
@@ -61,7 +63,7 @@ export function valuesOf(root: ParsedNode | null): Values {
   function readAlias(alias: Alias.Parsed, depth: number): unknown {
     const [offset] = alias.range;
     const anchor = anchors.get(alias.source);
-    if (!anchor) throw new SourceError("an alias has no anchor before it; quote a value that starts with *", offset);
+    if (!anchor) throw new SourceError(UNKNOWN_ALIAS, offset);
     size += anchor.size;
     expansion += anchor.size;
     if (expansion > MAX_EXPANSION) throw new SourceError("its aliases expand past the limit of 16 MiB", offset);

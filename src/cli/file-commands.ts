@@ -1,0 +1,59 @@
+import { Option, type Command } from "commander";
+import { MODES } from "../workload/mode.ts";
+import type { CheckArguments } from "./check.ts";
+import type { FixArguments } from "./fix.ts";
+
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+function addFileCommand(program: Command, name: string, description: string): Command {
+  return program
+    .command(name)
+    .description(description)
+    .argument("[path...]", "files, folders, globs, or - for stdin (default: stdin if piped, else this folder)")
+    .option("--against <path|git-ref>", "also find sidecars that were undone since that version")
+    .option("--config <file>", "the config file (default: the nearest .native-sidecars.yaml)")
+    .option("--exclude <pattern>", "leave out these paths, written as in .gitignore; may be repeated", collect)
+    .option("--only-manifests", "pass over named files that are chart templates or not Kubernetes");
+}
+
+export function addFileCommands(program: Command): void {
+  addFileCommand(program, "check", "say what admission would say about manifests, with no cluster")
+    .addOption(
+      new Option("--format <format>", "the report's form").choices(["text", "json", "sarif", "github"]).default("text"),
+    )
+    .addOption(new Option("--mode <mode>", "the namespace's mode").choices(MODES).default("enforce"))
+    .option("--strict", "fail on warnings too")
+    .option("-v, --verbose", "print each container's verdict and evidence")
+    .addHelpText(
+      "after",
+      `
+Examples:
+  helm template . | native-sidecars check -
+  kubectl get cronjobs -A -o yaml | native-sidecars check - --mode convert-pods
+  native-sidecars check k8s/ --against origin/main --format github
+
+Exit codes: 0 no errors, 1 errors found, 2 could not run or read.`,
+    )
+    .action(async (paths: string[], options: CheckArguments) => {
+      const { runCheck } = await import("./check.ts");
+      process.exitCode = await runCheck(paths, options, program.version() ?? "");
+    });
+
+  addFileCommand(program, "fix", "turn the helpers in manifests into native sidecars, and print the result")
+    .addOption(new Option("-w, --write", "change the files in place").conflicts("diff"))
+    .option("--diff", "print a unified diff")
+    .addHelpText(
+      "after",
+      `
+Examples:
+  native-sidecars fix --diff k8s/
+  native-sidecars fix --write job.yaml
+  kustomize build . | native-sidecars fix - | kubectl apply -f -
+
+Exit codes: 0 no errors remain, 1 errors remain, 2 could not run, read or write.`,
+    )
+    .action(async (paths: string[], options: FixArguments) => {
+      const { runFix } = await import("./fix.ts");
+      process.exitCode = await runFix(paths, options);
+    });
+}

@@ -1,0 +1,72 @@
+// Which workload of an earlier version is this one, when its file may have moved and its name may carry a hash.
+import { resolve, sep } from "node:path";
+import { parseImage } from "../workload/image.ts";
+import { valueAt } from "../workload/json.ts";
+import type { Container } from "../workload/objects.ts";
+import type { Workload } from "../workload/workload.ts";
+
+export interface Placed {
+  readonly workload: Workload;
+  readonly file: string;
+}
+
+/** The parts of a name that hold a digit are taken for a timestamp, a hash or a version. */
+const stemOf = (name: string): string[] => name.split(/[-._]/).filter((part) => part !== "" && !/\d/.test(part));
+
+const allOf = ({ spec }: Workload): Container[] => [...(spec.initContainers ?? []), ...spec.containers];
+
+/** Ways to be the same workload, surest first. */
+function keysOf({ workload, file }: Placed): string[] {
+  const { kind, name, metadata, object, path } = workload;
+  // The Jobs of one JobSet share its name, and each has one of its own.
+  const part = kind === "JobSet" ? valueAt(object, [...path.slice(0, 3), "name"]) : undefined;
+  const names = allOf(workload)
+    .map((container) => container.name)
+    .sort();
+  const keys = [
+    [kind, metadata.namespace, name, resolve(file)],
+    [kind, metadata.namespace, name],
+    [kind, name],
+    [kind, stemOf(name), names],
+    [kind, stemOf(name)],
+    // A Job that became a CronJob; a suffix with no digit or no dash; a new name in the same file.
+    [stemOf(name), names],
+    [kind, name.replace(/-[^-]*$|\d[\da-f]{0,63}$/, ""), names],
+    [kind, resolve(file), names],
+  ];
+  return keys.map((key, rank) => JSON.stringify([rank, part, key]));
+}
+
+const RANKS_WITH_SAME_NAME = 3;
+
+export function counterpartFinder(
+  earlier: readonly Placed[],
+): (workload: Workload, file: string) => Workload | undefined {
+  const index = new Map<string, Placed[]>();
+  for (const placed of earlier)
+    for (const key of keysOf(placed)) {
+      const group = index.get(key) ?? [];
+      group.push(placed);
+      index.set(key, group);
+    }
+  return (workload, file) => {
+    for (const [rank, key] of keysOf({ workload, file }).entries()) {
+      const group = index.get(key) ?? [];
+      const likely = rank < RANKS_WITH_SAME_NAME ? group : group.filter((old) => sharesWork(old.workload, workload));
+      if (likely.length > 0) return nearest(likely, file)?.workload;
+    }
+    return undefined;
+  };
+}
+
+const imageOf = ({ image }: Container): string => (typeof image === "string" ? parseImage(image).name : "");
+
+const sharesWork = (old: Workload, now: Workload): boolean =>
+  old.spec.containers.some((a) => now.spec.containers.some((b) => a.name === b.name || imageOf(a) === imageOf(b)));
+
+/** Overlays hold workloads of one name, so the path with the most parts in common wins. */
+function nearest(candidates: readonly Placed[], file: string): Placed | undefined {
+  const parts = new Set(resolve(file).split(sep));
+  const shared = candidates.map((candidate) => candidate.file.split(sep).filter((part) => parts.has(part)).length);
+  return candidates[shared.indexOf(shared.reduce((a, b) => Math.max(a, b)))];
+}

@@ -1,0 +1,29 @@
+// Findings and file problems in the one form that code review tools take.
+import { isAbsolute, relative, sep } from "node:path";
+import type { CheckResult } from "../check.ts";
+import type { FileProblem } from "../problem.ts";
+import { showWorkload } from "./text.ts";
+
+export interface Annotation extends FileProblem {
+  /** Absent for a problem with the file itself. */
+  readonly rule?: string;
+}
+
+export function annotationsOf({ workloads, problems }: CheckResult): Annotation[] {
+  const findings = workloads.flatMap((workload) =>
+    workload.findings.map(({ rule, severity, line, message, remedy }) => ({
+      file: workload.file,
+      line,
+      rule,
+      severity,
+      message: `${showWorkload(workload)}: ${message.replace(/\.$/, "")}. Remedy: ${remedy}`,
+    })),
+  );
+  return [...findings, ...problems];
+}
+
+/** A path from a root folder with forward slashes, if it is inside that folder. */
+export function pathWithin(root: string, file: string): string | undefined {
+  const path = relative(root, file);
+  return path.startsWith(`..${sep}`) || isAbsolute(path) ? undefined : path.replaceAll(sep, "/");
+}

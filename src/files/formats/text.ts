@@ -1,0 +1,60 @@
+import { printable, quote } from "../../workload/text.ts";
+import type { CheckedFinding, CheckedWorkload, CheckResult } from "../check.ts";
+import { showPlace } from "../problem.ts";
+
+export interface TextOptions {
+  readonly colour: boolean;
+  /** Also list each container's verdict and evidence. */
+  readonly verbose: boolean;
+}
+
+const STYLES = { error: "1;31", warning: "1;33", strong: "1", faint: "2" };
+type Paint = (style: keyof typeof STYLES, text: string) => string;
+
+export const showWorkload = ({ kind, name, source }: Pick<CheckedWorkload, "kind" | "name" | "source">): string =>
+  `${kind} ${quote(name)}${source === undefined ? "" : ` from ${printable(source)}`}`;
+
+export function formatText({ workloads, problems }: CheckResult, options: TextOptions): string {
+  const findings = [...workloads.flatMap((workload) => workload.findings), ...problems];
+  const count = (severity: string): number => findings.filter((finding) => finding.severity === severity).length;
+  const counts = `${counted(count("error"), "error")}, ${counted(count("warning"), "warning")}`;
+  return `${formatWorkloads(workloads, options)}${counted(workloads.length, "workload")} checked: ${counts}\n`;
+}
+
+export function formatWorkloads(workloads: readonly CheckedWorkload[], { colour, verbose }: TextOptions): string {
+  const paint: Paint = (style, text) => (colour ? `\u001b[${STYLES[style]}m${text}\u001b[0m` : text);
+  const blocks = workloads.flatMap((workload) => [
+    overview(workload, verbose, paint),
+    ...workload.findings.map((finding) => findingLines(workload, finding, paint)),
+  ]);
+  return blocks.map((lines) => (lines.length > 0 ? `${lines.join("\n")}\n\n` : "")).join("");
+}
+
+const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+function overview(workload: CheckedWorkload, verbose: boolean, paint: Paint): string[] {
+  const { moved, containers, skippedBy } = workload;
+  if (!verbose && moved.length === 0) return [];
+  const verdicts = containers.map(({ name, list, verdict, evidence }) => {
+    const why = evidence.length > 0 ? `: ${printable(evidence.join("; "))}` : "";
+    return `  ${quote(name)} in ${list} is ${paint("strong", verdict)}${why}`;
+  });
+  return [
+    `${paint("strong", showPlace(workload))}: ${showWorkload(workload)}`,
+    ...(skippedBy === undefined ? [] : [`  skipped: ${printable(skippedBy)}`]),
+    ...(verbose ? verdicts : []),
+    ...(moved.length > 0 ? [`  admission would convert ${moved.map(quote).join(", ")}`] : []),
+  ];
+}
+
+function findingLines(workload: CheckedWorkload, finding: CheckedFinding, paint: Paint): string[] {
+  const { rule, severity, line, message, remedy, excerpt = [] } = finding;
+  const width = String(excerpt.at(-1)?.line).length;
+  const place = paint("strong", showPlace({ file: workload.file, line }));
+  return [
+    `${place}: ${paint(severity, severity)} ${rule} in ${showWorkload(workload)}`,
+    `  ${printable(message)}`,
+    ...excerpt.map((it) => `  ${paint("faint", `${String(it.line).padStart(width)} |`)} ${it.text}`),
+    `  ${paint("strong", "Remedy:")} ${printable(remedy)}`,
+  ];
+}

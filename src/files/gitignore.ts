@@ -1,0 +1,45 @@
+import { readFileSync, statSync } from "node:fs";
+import { join, relative, resolve, sep } from "node:path";
+import ignore, { type Ignore } from "ignore";
+import { foldersUpToRepository, isRepository } from "./repository.ts";
+
+/** Patterns with the folder that they are relative to. Earlier ones have the last word. */
+export type IgnoreRules = readonly { readonly folder: string; readonly patterns: Ignore }[];
+
+export const rulesFrom = (folder: string, patterns: string | readonly string[]): IgnoreRules => [
+  { folder: resolve(folder), patterns: ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns) },
+];
+
+/** The rules that a folder itself adds. */
+export function rulesIn(folder: string): IgnoreRules {
+  return [".gitignore", ".git/info/exclude"].flatMap((name) => {
+    const path = join(folder, name);
+    return isFile(path) ? rulesFrom(folder, readFileSync(path, "utf8")) : [];
+  });
+}
+
+/** The rules from above a folder. One that is named although they ignore it, such as `build/`, is free of them. */
+export function rulesAbove(folder: string): IgnoreRules {
+  const parents = foldersUpToRepository(folder).slice(1);
+  const rules = parents.some(isRepository) ? parents.flatMap(rulesIn) : [];
+  return isIgnored(rules, folder, true) ? [] : rules;
+}
+
+export function isIgnored(rules: IgnoreRules, path: string, isFolder: boolean): boolean {
+  for (const { folder, patterns } of rules) {
+    const inside = relative(folder, path).replaceAll(sep, "/");
+    const { ignored, unignored } = inside
+      ? patterns.test(isFolder ? `${inside}/` : inside)
+      : { ignored: false, unignored: false };
+    if (ignored || unignored) return ignored;
+  }
+  return false;
+}
+
+export function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,97 @@
+// The workloads in a text, each with its place.
+import { isList, isRecord, valueAt, type Path } from "../workload/json.ts";
+import { ShapeError } from "../workload/shape.ts";
+import { quote } from "../workload/text.ts";
+import { workloadsOf, type Workload } from "../workload/workload.ts";
+import { SourceError, type Complain } from "./problem.ts";
+import type { Source } from "./read.ts";
+import { isTemplateError, renderFirst } from "./templates.ts";
+import { parseDocument, type Document } from "./yaml/document.ts";
+import { lineOf } from "./yaml/locate.ts";
+import { lineAt, splitDocuments } from "./yaml/split.ts";
+
+export interface Manifest {
+  readonly workload: Workload;
+  /** Leads from the root of the document to the workload's object. Empty unless that is in a List. */
+  readonly path: Path;
+}
+
+export interface ReadDocument {
+  readonly document: Document;
+  readonly manifests: readonly Manifest[];
+}
+
+export type Text = Pick<Source, "file" | "text" | "found">;
+
+export const looksLikeKubernetes = (text: string): boolean =>
+  /\bapiVersion["']?\s*:/.test(text) && /\bkind["']?\s*:/.test(text);
+
+/** Other tools' JSON with comments, and their templates, would read as broken YAML. */
+const isForeign = ({ file, text, found }: Text): boolean =>
+  found && !looksLikeKubernetes(text) && (/\.json$/i.test(file) || /\{[{%]/.test(text));
+
+/** One document at a time, so that a large file is never in memory as a tree. */
+export function* documentsIn(source: Text, complain: Complain): Generator<ReadDocument> {
+  if (isForeign(source)) return;
+  const { file } = source;
+  for (const chunk of splitDocuments(source.text)) {
+    let document: Document;
+    try {
+      document = parseDocument(chunk);
+    } catch (error) {
+      if (!(error instanceof SourceError)) throw error;
+      const template = isTemplateError(chunk.text, error.offset);
+      const message = template ? `it is an unrendered template; ${renderFirst()}` : error.message;
+      complain({ file, line: lineAt(chunk, error.offset), severity: "error", message });
+      if (template) return;
+      continue;
+    }
+    const manifests = objectsIn(document.value, []).flatMap((it) => manifestsOf(file, document, it, complain));
+    if (manifests.length > 0) warnOfDuplicates(file, document, complain);
+    yield { document, manifests };
+  }
+}
+
+interface Located {
+  readonly object: unknown;
+  readonly path: Path;
+}
+
+function objectsIn(value: unknown, path: Path): Located[] {
+  if (isList(value) && path.length === 0) return value.flatMap((item, index) => objectsIn(item, [index]));
+  if (!isRecord(value) || typeof value.kind !== "string") return [];
+  const { apiVersion, kind, items } = value;
+  if (!kind.endsWith("List") || !isList(items)) return [{ object: value, path }];
+  // The API server leaves the kind out of the items of a JobList.
+  const implied = { apiVersion, kind: kind.slice(0, -"List".length) };
+  return items.flatMap((item, index) =>
+    objectsIn(isRecord(item) && !item.kind ? { ...item, ...implied } : item, [...path, "items", index]),
+  );
+}
+
+function manifestsOf(file: string, document: Document, { object, path }: Located, complain: Complain): Manifest[] {
+  const tell = (severity: "error" | "warning", error: ShapeError, outcome: string): void => {
+    const value = valueAt(object, error.path);
+    const unquoted = error.message.endsWith("a string") && (typeof value === "boolean" || typeof value === "number");
+    const message = `${error.message}${unquoted ? " (put it in quotes)" : ""}; ${outcome}`;
+    complain({ file, line: lineOf(document, [...path, ...error.path]), severity, message });
+  };
+  try {
+    const workloads = workloadsOf(object);
+    for (const { malformed } of workloads)
+      for (const [{ name }, error] of malformed) tell("warning", error, `container ${quote(name)} is taken for work`);
+    return workloads.map((workload) => ({ workload, path }));
+  } catch (error) {
+    if (!(error instanceof ShapeError)) throw error;
+    tell("error", error, "the object was not read");
+    return [];
+  }
+}
+
+function warnOfDuplicates(file: string, document: Document, complain: Complain): void {
+  for (const { key, ignored, used } of document.duplicates) {
+    const [first, line] = [lineAt(document, ignored), lineAt(document, used)];
+    const message = `duplicate key ${quote(key)} on lines ${first} and ${line}; kubectl uses the one on line ${line}`;
+    complain({ file, line, severity: "warning", message });
+  }
+}

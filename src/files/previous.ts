@@ -1,0 +1,53 @@
+// The version that `--against` names.
+import { existsSync, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import type { Workload } from "../workload/workload.ts";
+import { counterpartFinder, type Placed } from "./counterpart.ts";
+import { decode } from "./encoding.ts";
+import { filesAt } from "./git.ts";
+import { documentsIn, type Text } from "./manifests.ts";
+import type { Complain } from "./problem.ts";
+import { sourcesOf } from "./sources.ts";
+
+/** `paths` are the ones being checked: a revision is looked up in their repository. */
+export async function loadPrevious(
+  against: string,
+  paths: readonly string[],
+  complain: Complain,
+): Promise<(workload: Workload, file: string) => Workload | undefined> {
+  const earlier: Placed[] = [];
+  const add = (source: Text, tell: Complain): void => {
+    for (const { manifests } of documentsIn(source, tell))
+      for (const { workload } of manifests) earlier.push({ workload, file: resolve(source.file) });
+  };
+  // What was wrong in the past is not the change's fault, but a named file that cannot be read is no baseline.
+  const ifNamed: Complain = (problem) => {
+    if (problem.severity === "error" && problem.file === against) complain(problem);
+  };
+  if (existsSync(against)) for await (const source of sourcesOf([against], {}, ifNamed)) add(source, ifNamed);
+  else for (const source of textsAt(against, folderOf(paths))) add(source, ifNamed);
+  if (earlier.length === 0) {
+    const message = "--against found no workload there; for a chart, name a file with its earlier rendering";
+    complain({ file: against, severity: "warning", message });
+  }
+  return counterpartFinder(earlier);
+}
+
+function* textsAt(revision: string, folder: string): Generator<Text> {
+  for (const { path, bytes } of filesAt(revision, folder)) {
+    let text: string;
+    try {
+      ({ text } = decode(bytes));
+    } catch {
+      continue;
+    }
+    if (text.includes("containers")) yield { file: path, text, found: true };
+  }
+}
+
+function folderOf(paths: readonly string[]): string {
+  const path = paths.find((candidate) => existsSync(candidate)) ?? ".";
+  const stats = statSync(path);
+  if (stats.isDirectory()) return path;
+  return stats.isFile() ? dirname(path) : ".";
+}

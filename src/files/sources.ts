@@ -1,0 +1,65 @@
+// From the paths on a command line to the texts that they stand for.
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { causeOf, type Complain } from "./problem.ts";
+import { nameOf, readSource, STDIN, type Input, type Source } from "./read.ts";
+import { chartOf, isChartTemplates, renderFirst } from "./templates.ts";
+
+export interface Selection {
+  /** Patterns as in `.gitignore`, relative to the working folder. */
+  readonly exclude?: readonly string[];
+  /** Treats named files as if they were found in a folder. */
+  readonly onlyManifests?: boolean;
+}
+
+export async function* sourcesOf(
+  paths: readonly string[],
+  selection: Selection,
+  complain: Complain,
+): AsyncGenerator<Source> {
+  const seen = new Set<string>();
+  for (const path of paths) {
+    for (const input of await inputsOf(path, selection, complain)) {
+      const identity = identityOf(input.path);
+      if (seen.has(identity)) continue;
+      seen.add(identity);
+      const source = await load(input, complain);
+      if (source) yield source;
+    }
+  }
+}
+
+async function inputsOf(path: string, { exclude, onlyManifests }: Selection, complain: Complain): Promise<Input[]> {
+  if (path === STDIN) return [{ path, found: false }];
+  const exists = existsSync(path);
+  const named = exists && !statSync(path).isDirectory();
+  const found = !named || onlyManifests === true;
+  if (named && !exclude) return [{ path, found }];
+  const { filesIn, filesMatching, notExcluded } = await import("./walk.ts");
+  const files = named ? [path] : exists ? filesIn(path, complain) : await filesMatching(path, complain);
+  if (!exists && files.length === 0) complain({ file: path, severity: "error", message: "no such file or folder" });
+  return (exclude ? notExcluded(files, exclude) : files).map((file) => ({ path: file, found }));
+}
+
+/** A file that is named twice, or through a link, is read once. */
+function identityOf(path: string): string {
+  try {
+    return path === STDIN ? path : realpathSync.native(path);
+  } catch {
+    return path;
+  }
+}
+
+async function load(input: Input, complain: Complain): Promise<Source | undefined> {
+  const { path, found } = input;
+  const file = nameOf(path);
+  try {
+    const source = isChartTemplates(path) ? undefined : await readSource(input);
+    const chart = !source || (path !== STDIN && source.text.includes("{{")) ? chartOf(path) : undefined;
+    if (chart === undefined) return source;
+    const what = found ? "skipped: it belongs to a Helm chart" : "it is an unrendered Helm template";
+    complain({ file, severity: found ? "note" : "error", message: `${what}; ${renderFirst(chart)}` });
+  } catch (error) {
+    complain({ file, severity: "error", message: `cannot read it: ${causeOf(error)}` });
+  }
+  return undefined;
+}

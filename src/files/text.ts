@@ -1,0 +1,55 @@
+import type { Span } from "./yaml/split.ts";
+
+export interface Edit extends Span {
+  readonly text: string;
+}
+
+export const insert = (at: number, text: string): Edit => ({ start: at, end: at, text });
+export const remove = (start: number, end: number): Edit => ({ start, end, text: "" });
+
+/** A part of a text with edits applied. Removals may overlap; insertions at one place keep their order. */
+export function applyEdits(text: string, edits: readonly Edit[], part: Span = { start: 0, end: text.length }): string {
+  let result = "";
+  let position = part.start;
+  for (const edit of edits.toSorted((a, b) => a.start - b.start || a.end - b.end)) {
+    result += text.slice(position, edit.start) + edit.text;
+    position = Math.max(position, edit.end);
+  }
+  return result + text.slice(position, part.end);
+}
+
+const isBreak = (character: string | undefined): boolean => character === "\n" || character === "\r";
+
+export function lineStart(text: string, offset: number): number {
+  let start = offset;
+  while (start > 0 && !isBreak(text[start - 1])) start--;
+  return start;
+}
+
+/** The start of the line before the one that starts at an offset. */
+export const previousLine = (text: string, start: number): number =>
+  lineStart(text, start - (text.startsWith("\r\n", start - 2) ? 2 : 1));
+
+/** The end of what a pattern matches at an offset, if it matches there. */
+export function matchEnd(sticky: RegExp, text: string, offset: number): number | undefined {
+  sticky.lastIndex = offset;
+  return sticky.test(text) ? sticky.lastIndex : undefined;
+}
+
+/** The start of the next line. */
+export const lineEnd = (text: string, offset: number): number =>
+  matchEnd(/[^\r\n]*(\r\n?|\n)/y, text, offset) ?? text.length;
+
+export const columnOf = (text: string, offset: number): number => offset - lineStart(text, offset);
+
+/** The white space that starts the line of an offset. */
+export function indentAt(text: string, offset: number): string {
+  const start = lineStart(text, offset);
+  return text.slice(start, matchEnd(/[ \t]*/y, text, start));
+}
+
+export const lineBreakOf = (text: string): string => /\r\n?|\n/.exec(text)?.[0] ?? "\n";
+
+/** Moves every line that is not empty to the right, or to the left as far as its spaces allow. */
+export const shift = (lines: string, columns: number): string =>
+  lines.replace(/(?<![^\r\n])(?=[^\r\n]) */g, (spaces) => " ".repeat(Math.max(0, spaces.length + columns)));

@@ -1,0 +1,48 @@
+// The manifests in a folder, or behind a glob.
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { isFile, isIgnored, rulesAbove, rulesFrom, rulesIn, type IgnoreRules } from "./gitignore.ts";
+import { causeOf, type Complain } from "./problem.ts";
+import { MANIFEST_NAME } from "./read.ts";
+import { isRepository } from "./repository.ts";
+import { isChartTemplates } from "./templates.ts";
+
+const NEVER_ENTERED = [".git", "node_modules"];
+
+/** Files in the order of their names. A chart's `templates` is given as one path, and not entered. */
+export function filesIn(root: string, complain: Complain): string[] {
+  function walk(folder: string, inherited: IgnoreRules): string[] {
+    if (isChartTemplates(folder)) return [folder];
+    try {
+      const rules = [...rulesIn(folder), ...(isRepository(folder) ? [] : inherited)];
+      const entries = readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+      return entries.flatMap((entry) => {
+        const path = join(folder, entry.name);
+        if (entry.isDirectory())
+          return NEVER_ENTERED.includes(entry.name) || isIgnored(rules, path, true) ? [] : walk(path, rules);
+        // A link to a folder is not followed, since it may lead in a circle.
+        const readable = MANIFEST_NAME.test(entry.name) && (entry.isFile() || isFile(path));
+        return readable && !isIgnored(rules, path, false) ? [path] : [];
+      });
+    } catch (error) {
+      complain({ file: folder, severity: "error", message: `cannot read it: ${causeOf(error)}` });
+      return [];
+    }
+  }
+  return walk(root, rulesAbove(root));
+}
+
+export async function filesMatching(glob: string, complain: Complain): Promise<string[]> {
+  const { default: picomatch } = await import("picomatch");
+  const pattern = glob.replace(/^(\.\/)+/, "");
+  const { base, isGlob } = picomatch.scan(pattern, { unescape: true });
+  if (!isGlob || (base && !existsSync(base))) return [];
+  // As with a shell's expansion, a folder that matches stands for the files in it.
+  const matches = picomatch([pattern, `${pattern.replace(/\/$/, "")}/**`], { dot: true });
+  return filesIn(base || ".", complain).filter((path) => matches(path) || isChartTemplates(path));
+}
+
+export function notExcluded(paths: readonly string[], patterns: readonly string[]): string[] {
+  const rules = rulesFrom(".", patterns);
+  return paths.filter((path) => !isIgnored(rules, path, isChartTemplates(path)));
+}
