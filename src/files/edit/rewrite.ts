@@ -57,11 +57,9 @@ const commentsOf = ({ text, comments }: Document): string[] =>
   comments.map(({ start, end }) => text.slice(start, end)).sort();
 
 function explain(document: Document, changes: readonly Change[], result: Document | SourceError): SourceError {
-  const wrong = changes.find(
-    ({ specPath, planned }) =>
-      !(result instanceof SourceError) && !isDeepStrictEqual(valueAt(result.value, specPath), planned),
-  );
-  const { specPath, plan } = wrong ?? (changes[0] as Change);
+  const isWrong = ({ specPath, planned }: Change): boolean =>
+    result instanceof SourceError || !isDeepStrictEqual(valueAt(result.value, specPath), planned);
+  const { specPath, plan } = changes[Math.max(0, changes.findIndex(isWrong))] as Change;
   const [list, step] = plan.moves[0] ? ["containers", plan.moves[0]] : ["initContainers", plan.repairs[0]];
   const what = `container ${quote(step?.name ?? "")}`;
   const { offset } = locate(document, [...specPath, list, step?.index ?? 0]);

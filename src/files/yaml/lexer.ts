@@ -27,9 +27,10 @@ export class LenientLexer extends (Lexer as unknown as new () => LexerInternals)
     return this.atAnyIndent(super.parseFlowCollection());
   }
 
-  /** The dash in `[apply, -f, -]` is text. */
+  /** The dash in `[apply, -f, -]` and `{file: -}` is text. A colon is left to the caller, which comes back after it. */
   override pushIndicators(): Step {
-    return this.isLastInItem("-") ? this.pushCount(0) : super.pushIndicators();
+    const leave = this.isLastInItem("-") || (this.flowLevel > 0 && this.peek(2) === ": ");
+    return leave ? this.pushCount(0) : super.pushIndicators();
   }
 
   /** The colon in `[copy, remote:]` is text. */

@@ -1,0 +1,14 @@
+- id: native-sidecars
+  name: native-sidecars check
+  description: Finds Jobs that a helper container would keep from completing.
+  entry: native-sidecars check --only-manifests
+  language: node
+  files: \.(ya?ml|json)$
+  require_serial: true
+- id: native-sidecars-fix
+  name: native-sidecars fix
+  description: Turns the helper containers of Jobs into native sidecars.
+  entry: native-sidecars fix --write --only-manifests
+  language: node
+  files: \.(ya?ml|json)$
+  require_serial: true

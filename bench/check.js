@@ -1,0 +1,66 @@
+// Usage: node bench/check.js [ROUNDS]   (after `npm run build`)
+// Times whole processes. They take turns, so that noise falls on all alike, and the medians are compared.
+import { spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { availableParallelism, cpus, tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const ROOT = fileURLToPath(new URL("..", import.meta.url));
+const ROUNDS = Number(process.argv[2] ?? 5);
+
+const PARSE = `
+  const fs = require("node:fs"), yaml = require("yaml"), path = process.argv[1];
+  const files = fs.statSync(path).isFile() ? [path] : fs.readdirSync(path).map((name) => path + "/" + name);
+  for (const file of files) yaml.parseAllDocuments(fs.readFileSync(file, "utf8")).map((document) => document.toJS());`;
+
+const cases = join(ROOT, "test/cases");
+const samples = readdirSync(cases).map((name) => readFileSync(join(cases, name), "utf8"));
+const manifests = (count) =>
+  Array.from({ length: count }, (_, i) => samples[i % samples.length].replace(/^ {2}name: .*/m, `  name: job-${i}`));
+
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+function time(args) {
+  const start = performance.now();
+  const { status, stderr } = spawnSync(process.execPath, args, { cwd: ROOT, maxBuffer: Infinity });
+  const took = performance.now() - start;
+  // Exit 1 is also that of a crash, which unlike a finding writes to stderr.
+  if (status !== 0 && (status !== 1 || /^\s+at /m.test(stderr))) throw new Error(`exit ${status}: ${stderr}`);
+  return took;
+}
+
+function compare(what, target, ours, theirs, rounds = ROUNDS) {
+  const turns = Array.from({ length: rounds }, () => [time(ours), time(theirs)]);
+  const [a, b] = [0, 1].map((side) => median(turns.map((turn) => turn[side])));
+  const verdict = a / b <= target ? "met" : "MISSED";
+  console.log(`| ${what} | ${a.toFixed(0)} ms | ${b.toFixed(0)} ms | ${(a / b).toFixed(2)} | ${target}: ${verdict} |`);
+  if (verdict !== "met") process.exitCode = 1;
+}
+
+const folder = mkdtempSync(join(tmpdir(), "bench-check-"));
+try {
+  const [files, small, large] = ["files", "500.yaml", "5000.yaml"].map((name) => join(folder, name));
+  mkdirSync(files);
+  manifests(5000).forEach((text, index) => writeFileSync(join(files, `${index}.yaml`), text));
+  writeFileSync(small, manifests(500).join("---\n"));
+  writeFileSync(large, manifests(5000).join("---\n"));
+  const { bin } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+  const check = (path) => [bin["native-sidecars"], "check", path];
+
+  console.log(`Node.js ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model}\n`);
+  console.log("| check on | Median | Compared with | Ratio | Target |\n|---|---|---|---|---|");
+  compare("one file, against `node -e 0`", 5, check(join(cases, "sql-proxy.yaml")), ["-e", "0"], ROUNDS * 5);
+  compare(
+    "one with a script, against `node -e 0`",
+    5,
+    check(join(cases, "endless-loop.yaml")),
+    ["-e", "0"],
+    ROUNDS * 5,
+  );
+  compare("5,000 manifests in one file, against the parse", 1.5, check(large), ["-e", PARSE, large]);
+  compare("5,000 files, against the parse", 1.5, check(files), ["-e", PARSE, files]);
+  compare("5,000 manifests, against 500", 12, check(large), check(small));
+} finally {
+  rmSync(folder, { recursive: true });
+}
