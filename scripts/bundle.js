@@ -1,0 +1,26 @@
+// Loading some 200 modules takes longer than checking a manifest. So after `tsc`, the modules of `check` and `fix` are
+// replaced by bundles that hold both parsers. Everything else in `dist` stays as `tsc` wrote it.
+import { readFileSync } from "node:fs";
+import { isAbsolute } from "node:path";
+import { build } from "rolldown";
+
+const INLINED = ["yaml", "unbash"];
+
+const licence = (name) => `/*! ${name}\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}*/`;
+
+await build({
+  input: ["src/cli/check.ts", "src/cli/fix.ts"],
+  // Not "node": that build of `yaml` cannot be trimmed, and reads process.env for every token.
+  platform: "neutral",
+  external: (id) => !id.startsWith(".") && !isAbsolute(id) && !INLINED.includes(id.split("/")[0]),
+  output: {
+    // As deep as the sources that find config.schema.json from their own path.
+    dir: "dist/cli",
+    chunkFileNames: "bundled-[name].js",
+    comments: { legal: true, jsdoc: false, annotation: false },
+    banner: ({ moduleIds }) =>
+      INLINED.filter((name) => moduleIds.some((id) => id.replaceAll("\\", "/").includes(`/node_modules/${name}/`)))
+        .map(licence)
+        .join("\n"),
+  },
+});
