@@ -5,6 +5,9 @@ import type { ContainerVerdict } from "./verdict.ts";
 const weight = ({ evidence, telling, role }: ContainerVerdict) =>
   evidence.length + (telling ? 10 : 0) + (role ? 100 : 0);
 
+const mayBeThePoint = ({ role, declared, killSwitch, verdict }: ContainerVerdict) =>
+  verdict !== "stopped-helper" && role !== undefined && !ROLES[role].plumbing && !declared && !killSwitch;
+
 const asWork = (one: ContainerVerdict): ContainerVerdict => ({
   ...one,
   verdict: "work",
@@ -19,13 +22,12 @@ export function weigh(regular: readonly ContainerVerdict[]): readonly ContainerV
   if (suspects.length === 0 || regular.some(({ verdict }) => verdict === "work")) return regular;
   const least = suspects.reduce((lowest, suspect) => Math.min(lowest, weight(suspect)), Infinity);
   const [likeliest, tied] = suspects.filter((suspect) => weight(suspect) === least);
+  // Beside nothing but a "log-sidecar", a web server or an idle shell is more likely the main container.
+  const contested = likeliest?.telling === true && regular.some(mayBeThePoint);
 
   return regular.map((one) => {
-    if (one === likeliest && !tied && !one.role) return asWork(one);
-    // Beside nothing but a "log-sidecar", a web server or an idle shell is more likely the main container.
-    const doubtful =
-      one.verdict === "helper" && !one.declared && !one.killSwitch && !ROLES[one.role ?? "server"].plumbing;
-    if (!doubtful || !likeliest?.telling) return one;
+    if (!contested) return one === likeliest && !tied && !one.role ? asWork(one) : one;
+    if (one.verdict !== "helper" || !mayBeThePoint(one)) return one;
     return { ...one, verdict: "suspect", hold: undefined, evidence: [...one.evidence, "may be the point of this Pod"] };
   });
 }

@@ -41,7 +41,7 @@ export const negate = (flow: Flow): Flow => (flow & ~DONE) | (flow & OK ? FAIL :
 export const tested = (flow: Flow): Flow => (flow & CRASH ? (flow & ~CRASH) | FAIL : flow);
 
 /** Runs `next` where `flow` has one of the statuses `on`. */
-export const then = (flow: Flow, on: Flow, next: Flow): Flow => (flow & on ? (flow & ~on) | next : flow);
+export const andThen = (flow: Flow, on: Flow, next: Flow): Flow => (flow & on ? (flow & ~on) | next : flow);
 
 /** After `exec`, the end of the program is the end of the shell. */
 export const replacesShell = (flow: Flow): Flow =>

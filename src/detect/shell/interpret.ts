@@ -125,7 +125,7 @@ function arithmetic(expression: Syntax.ArithmeticExpression | undefined, place: 
 function runList(statements: readonly Syntax.Statement[], place: Place): Flow {
   let flow = OK;
   for (const { command, background } of statements) {
-    flow = flows.then(flow, DONE, background ? startJob(command, place) : run(command, place));
+    flow = flows.andThen(flow, DONE, background ? startJob(command, place) : run(command, place));
   }
   return flow;
 }
@@ -145,7 +145,8 @@ function runAndOr({ commands, operators }: Syntax.AndOr, place: Place): Flow {
     if (index === 0) flow = run(command, inner);
     else {
       const next = maybe(inner, (branch) => run(command, branch));
-      flow = operators[index - 1] === "&&" ? flows.then(flow, OK, next) : flows.then(flows.tested(flow), FAIL, next);
+      flow =
+        operators[index - 1] === "&&" ? flows.andThen(flow, OK, next) : flows.andThen(flows.tested(flow), FAIL, next);
     }
   });
   return flow;
@@ -157,7 +158,7 @@ function runIf(branches: readonly (Syntax.If | Syntax.Elif)[], otherwise: Node |
   for (const { clause, then } of branches) {
     const condition = maybe(place, (inner) => runTested(clause, inner));
     const body = maybe(place, (inner) => run(then, inner));
-    if (reached) flow |= flows.then(condition & ~FAIL, OK, body);
+    if (reached) flow |= flows.andThen(condition & ~FAIL, OK, body);
     reached &&= (condition & FAIL) !== 0;
   }
   const rest = otherwise ? maybe(place, (inner) => run(otherwise, inner)) : OK;
@@ -188,7 +189,7 @@ function runLoop(body: Node, outer: Place, condition?: (place: Place) => Flow): 
   // An option that the first round switched on holds for the whole of the second.
   if (options() !== before) return runLoop(body, outer, condition);
 
-  const round = flows.then(test & ~FAIL, OK, inside);
+  const round = flows.andThen(test & ~FAIL, OK, inside);
   const flow = flows.outOfLoop(round) | (test & FAIL ? OK | (round & FAIL) : 0);
   if (!condition || !(round & (DONE | flows.CONTINUE))) return flow;
   if (!flows.isEndless(flow | HANG))
