@@ -1,0 +1,25 @@
+import { expect, test } from "vitest";
+import { whyUnsupported } from "../../src/cluster/webhook/versions.ts";
+
+/** Serves one node a page. */
+const cluster = (gitVersion, nodes) => ({
+  async call(_method, path) {
+    if (path === "/version") return { gitVersion };
+    const page = Number(new URLSearchParams(path.split("?")[1]).get("continue"));
+    return {
+      metadata: page + 1 < nodes.length ? { continue: String(page + 1) } : {},
+      columnDefinitions: [{ name: "Name" }, { name: "Status" }, { name: "Version" }],
+      rows: page < nodes.length ? [{ cells: [`node-${page}`, "Ready", nodes[page]] }] : null,
+    };
+  },
+});
+
+test.each([
+  ["v1.29.0", ["v1.29.0"], undefined],
+  ["v1.30.2-gke.1587003", ["v1.29.8-eks-a737599", "v1.100.0+k3s1", "", "v2.0.0"], undefined],
+  ["v1.34.3", [], undefined],
+  ["v1.28.15-eks-1", [], 'the API server is "v1.28.15-eks-1", and native sidecars need 1.29'],
+  ["v1.30.0", ["v1.30.0", "v1.29.0", "v1.9.1"], 'node "node-2" runs "v1.9.1", and native sidecars need 1.29'],
+])("API server %s with nodes %j", async (version, nodes, reason) => {
+  expect(await whyUnsupported(cluster(version, nodes))).toBe(reason);
+});
