@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { printable } from "../workload/text.ts";
 import { addFileCommands } from "./file-commands.ts";
+import { addServeCommand } from "./serve.ts";
 
 const COULD_NOT_RUN = 2;
 
@@ -24,6 +25,7 @@ Examples:
 Exit codes: 0 no errors, 1 errors found, 2 could not run or read.`,
     );
   addFileCommands(program);
+  addServeCommand(program);
   return program;
 }
 

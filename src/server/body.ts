@@ -1,0 +1,84 @@
+import type { IncomingMessage } from "node:http";
+import type { Limits } from "./limits.ts";
+
+/** A request that gets a 4xx. Its message never repeats the body, which may hold secrets. */
+export class Refusal extends Error {
+  override readonly name = "Refusal";
+  readonly statusCode: number;
+
+  constructor(statusCode: number, message: string) {
+    super(message);
+    this.statusCode = statusCode;
+  }
+}
+
+const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
+
+function nestsDeeperThan(limit: number, json: Buffer): boolean {
+  if (json.length <= limit) return false;
+  let depth = 0;
+  for (let index = 0; index < json.length; index++) {
+    const byte = json[index];
+    if (byte === QUOTE) {
+      while (++index < json.length && json[index] !== QUOTE) if (json[index] === BACKSLASH) index++;
+    } else if (byte === OPEN_LIST || byte === OPEN_OBJECT) {
+      if (++depth > limit) return true;
+    } else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) {
+      depth--;
+    }
+  }
+  return false;
+}
+
+/** `JSON.parse` makes `__proto__` an own key like any other. Fastify's parser would refuse the object. */
+function parse(json: Buffer, limits: Limits): unknown {
+  if (nestsDeeperThan(limits.depth, json)) return new Refusal(400, `the body nests deeper than ${limits.depth} levels`);
+  try {
+    return JSON.parse(json.toString());
+  } catch (error) {
+    const position = / at position \d+(?= \(line |$)/.exec((error as SyntaxError).message)?.[0] ?? "";
+    return new Refusal(400, `the body is not valid JSON${position}`);
+  }
+}
+
+type Done = (refusal: Refusal | null, body?: unknown) => void;
+
+/** Reads JSON bodies, and bounds the memory that all unfinished ones hold together. */
+export function createBodyReader(limits: Limits): (stream: IncomingMessage, done: Done) => void {
+  const tooLarge = () => new Refusal(413, `the body is over the limit of ${limits.bodyBytes} bytes`);
+  let pending = 0;
+
+  return (stream, done) => {
+    if (Number(stream.headers["content-length"]) > limits.bodyBytes) {
+      done(tooLarge());
+      return;
+    }
+    let chunks: Buffer[] | undefined = [];
+    let size = 0;
+
+    function finish(result: unknown): void {
+      if (!chunks) return;
+      chunks = undefined;
+      pending -= size;
+      if (result instanceof Refusal) done(result);
+      else done(null, result);
+    }
+
+    stream.on("data", (chunk: Buffer) => {
+      if (!chunks) return;
+      chunks.push(chunk);
+      size += chunk.length;
+      pending += chunk.length;
+      if (size > limits.bodyBytes) finish(tooLarge());
+      else if (size > limits.smallBodyBytes && pending > limits.pendingBytes) {
+        finish(new Refusal(429, "too many large bodies are being read at once"));
+      }
+    });
+    stream.on("end", () => {
+      if (chunks) finish(parse((chunks.length === 1 && chunks[0]) || Buffer.concat(chunks, size), limits));
+    });
+    stream.on("error", () => {
+      finish(new Refusal(400, "the connection closed before the end of the body"));
+    });
+  };
+}

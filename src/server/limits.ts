@@ -1,0 +1,20 @@
+// Each of these is stated in docs/operations.md.
+
+const MIB = 1024 * 1024;
+
+export const LIMITS = {
+  /** A review holds the object twice, and the API server takes objects of up to 3 MiB. */
+  bodyBytes: 7 * MIB,
+  /** The API server's own limit. */
+  depth: 10_000,
+  /** While this much of unfinished bodies is held, only small ones are read. */
+  pendingBytes: 64 * MIB,
+  smallBodyBytes: 64 * 1024,
+  connections: 2048,
+  /** For the TLS handshake, and again for a whole request. The API server gives up after 3 s. */
+  requestMs: 10_000,
+  /** The API server keeps an idle connection for 90 s, and a call would fail if we closed it first. */
+  idleMs: 120_000,
+};
+
+export type Limits = Readonly<typeof LIMITS>;

@@ -1,0 +1,96 @@
+// Puts the server together, and takes it through its life: starting, ready, draining.
+import { once } from "node:events";
+import type { AddressInfo, Server } from "node:net";
+import type { Logger } from "pino";
+import { admit } from "../admission/admit.ts";
+import { connect } from "../cluster/webhook/api.ts";
+import { keepCertificates } from "../cluster/webhook/certificates.ts";
+import type { ObjectName } from "../cluster/webhook/secret.ts";
+import type { Config } from "../detect/config.ts";
+import { ensureCertificate, followFolder } from "./cert-folder.ts";
+import { createHangReporter, followVersions, taskOptions } from "./cluster-tasks.ts";
+import { close, untilQuiet } from "./drain.ts";
+import { buildHealth } from "./health.ts";
+import { createMetrics } from "./metrics.ts";
+import { createObserver } from "./observer.ts";
+import { createCertificateSetter } from "./tls.ts";
+import { buildWebhook } from "./webhook.ts";
+
+/** Times are in seconds. */
+export interface ServeOptions {
+  readonly port: number;
+  readonly healthPort: number;
+  readonly host?: string;
+  readonly config?: Config;
+  readonly drain: number;
+  readonly cluster?: boolean;
+  readonly nodeSelector?: string;
+  readonly certDir: string;
+  /** Used instead of `certDir`, and only with `cluster`. */
+  readonly certSecret?: ObjectName;
+  readonly certLifetime: number;
+}
+
+/** Fastify's own `listen` takes "no host" for localhost, where Node.js takes it for every address, IPv6 or not. */
+async function listen(server: Server, port: number, host: string | undefined): Promise<number> {
+  await once(server.listen({ port, host }), "listening");
+  return (server.address() as AddressInfo).port;
+}
+
+/** Serves until `stop` resolves and traffic has drained. Rejects if it cannot start. */
+export async function serve(options: ServeOptions, log: Logger, stop: Promise<unknown>): Promise<void> {
+  const { host, config, certDir, certSecret } = options;
+  const metrics = createMetrics();
+  const tasks = new AbortController();
+  const background = { log, metrics, signal: tasks.signal };
+  const api = options.cluster ? await connect() : undefined;
+
+  let phase: "starting" | "ready" | "draining" = "starting";
+  const enter = (next: typeof phase): void => {
+    phase = next;
+    metrics.ready.set(next === "ready" ? 1 : 0);
+  };
+  let unsupported = (): string | undefined => undefined;
+
+  const health = buildHealth(metrics.registry, () => (phase === "ready" ? undefined : phase));
+  const webhook = buildWebhook({
+    decide: ({ route, mode }, review) => admit(route, mode, review, { config, unsupported: unsupported() }),
+    observer: createObserver(log, metrics, api ? createHangReporter(api, background) : () => undefined),
+    isDraining: () => phase === "draining",
+  });
+
+  async function obtainCertificate(): Promise<void> {
+    const use = createCertificateSetter(webhook.server, log, metrics);
+    const task = taskOptions(background, "certificate");
+    if (api && certSecret) {
+      return keepCertificates(api, { ...task, secret: certSecret, lifetimeMs: options.certLifetime * 1000, log, use });
+    }
+    if (await ensureCertificate(certDir)) log.info({ folder: certDir }, "made a self-signed certificate");
+    return followFolder(certDir, use, task);
+  }
+
+  async function prepare(): Promise<true> {
+    if (api) unsupported = await followVersions(api, options.nodeSelector, background);
+    await obtainCertificate();
+    return true;
+  }
+
+  try {
+    await Promise.all([health.ready(), webhook.ready()]);
+    // Probes are answered first: waiting for the API server is no reason to be restarted.
+    const healthPort = await listen(health.server, options.healthPort, host);
+    if (!(await Promise.race([prepare(), stop.then(() => false)]))) return;
+    const port = await listen(webhook.server, options.port, host);
+    enter("ready");
+    log.info({ port, healthPort }, "listening");
+
+    await stop;
+    enter("draining");
+    log.info("draining");
+    await untilQuiet(webhook.server, options.drain * 1000);
+  } finally {
+    await Promise.all([close(webhook.server), close(health.server)]);
+    tasks.abort();
+  }
+  log.info("stopped");
+}

@@ -1,0 +1,105 @@
+// The HTTPS side: AdmissionReviews in and out. What they say is up to `admission/`.
+import type { Server } from "node:https";
+import Fastify, { type FastifyInstance, type FastifyReply } from "fastify";
+import type { Decision } from "../admission/admit.ts";
+import { MODES, type Mode } from "../workload/mode.ts";
+import { ShapeError } from "../workload/shape.ts";
+import { createBodyReader, Refusal } from "./body.ts";
+import { LIMITS, type Limits } from "./limits.ts";
+
+export interface Endpoint {
+  readonly path: string;
+  readonly route: "mutate" | "validate" | "prepare";
+  readonly mode: Mode;
+}
+
+const ENDPOINTS: readonly Endpoint[] = [
+  ...MODES.map((mode) => ({ path: `/mutate/${mode}`, route: "mutate" as const, mode })),
+  ...MODES.map((mode) => ({ path: `/validate/${mode}`, route: "validate" as const, mode })),
+  // The early pass is the same in both modes that convert.
+  { path: "/prepare", route: "prepare", mode: "convert" },
+];
+
+const USAGE = `POST an AdmissionReview to /mutate/MODE, /validate/MODE or /prepare, where MODE is one of ${MODES.join(", ")}`;
+
+export interface Observer {
+  /** Called once the answer is on its way. */
+  reviewed(endpoint: Endpoint, decision: Decision, seconds: number): void;
+  refused(status: number, reason: string): void;
+  crashed(error: unknown): void;
+}
+
+export interface WebhookOptions {
+  readonly decide: (endpoint: Endpoint, review: unknown) => Decision;
+  readonly observer: Observer;
+  /** While true, each answer ends its connection, so that the API server's next call goes to another replica. */
+  readonly isDraining: () => boolean;
+  readonly limits?: Limits;
+}
+
+function asRefusal(error: unknown): Refusal | undefined {
+  if (error instanceof Refusal) return error;
+  if (error instanceof ShapeError) return new Refusal(400, `not a valid AdmissionReview: ${error.message}`);
+  const { statusCode = 500 } = error as { statusCode?: number };
+  if (statusCode === 415) return new Refusal(415, "the Content-Type must be application/json");
+  return statusCode < 500 ? new Refusal(statusCode, "the request is malformed") : undefined;
+}
+
+/** The server has no certificate yet: give it one with `setSecureContext`. */
+export function buildWebhook({
+  decide,
+  observer,
+  isDraining,
+  limits = LIMITS,
+}: WebhookOptions): FastifyInstance<Server> {
+  const app = Fastify({
+    https: {
+      handshakeTimeout: limits.requestMs,
+      headersTimeout: limits.requestMs,
+      requestTimeout: limits.requestMs,
+      connectionsCheckingInterval: limits.requestMs / 10,
+    },
+    requestTimeout: limits.requestMs,
+    keepAliveTimeout: limits.idleMs,
+    // For a caller that never reads its answer.
+    connectionTimeout: limits.idleMs,
+    return503OnClosing: false,
+  });
+  app.server.maxConnections = limits.connections;
+
+  const readBody = createBodyReader(limits);
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser("application/json", (_request, stream, done) => {
+    readBody(stream, done);
+  });
+
+  for (const endpoint of ENDPOINTS) {
+    app.post(endpoint.path, (request, reply) => {
+      const start = performance.now();
+      const decision = decide(endpoint, request.body);
+      if (isDraining()) reply.header("connection", "close");
+      reply.header("content-type", "application/json; charset=utf-8").send(JSON.stringify(decision.review));
+      observer.reviewed(endpoint, decision, (performance.now() - start) / 1000);
+    });
+  }
+
+  function refuse(reply: Pick<FastifyReply, "code">, { statusCode, message }: Refusal): void {
+    observer.refused(statusCode, message);
+    // Closing on a caller that is still sending would reset the connection before it has read the reason.
+    reply.code(statusCode).removeHeader("connection").send({ statusCode, message });
+  }
+
+  app.setNotFoundHandler((_request, reply) => {
+    refuse(reply, new Refusal(404, USAGE));
+  });
+  app.setErrorHandler((error, _request, reply) => {
+    const refusal = asRefusal(error);
+    if (refusal) {
+      refuse(reply, refusal);
+      return;
+    }
+    observer.crashed(error);
+    reply.code(500).send({ statusCode: 500, message: "internal error: see the server's log" });
+  });
+  return app;
+}
