@@ -6,7 +6,6 @@ import type { Pod } from "./pod.ts";
 import { servedBy, type Process } from "./process.ts";
 import { awaitedFile } from "./self-stop.ts";
 import type { Invocation } from "./shell/behaviour.ts";
-import { cachedAnalysis } from "./shell/cache.ts";
 import type { Hold } from "./verdict.ts";
 import { onVolume, resolvePath, volumeFiles } from "./volumes.ts";
 
@@ -80,7 +79,7 @@ function standsAlone(action: Action, process: Process, pod: Pod): boolean {
     if (port == null) return true;
     return served !== undefined && !isForeign(port) && !(served.helper.frontsWork && !tcpSocket);
   }
-  const behaviour = cachedAnalysis(exec.command ?? [], process.env);
+  const behaviour = pod.run(exec.command ?? [], process);
   if (volumeFiles(process, ["test", "read"], behaviour).some(({ volume }) => pod.isShared(volume, process)))
     return false;
   if (behaviour.ending === "ends") return true;

@@ -2,7 +2,6 @@
 import { quote } from "../workload/text.ts";
 import type { Pod } from "./pod.ts";
 import type { Process } from "./process.ts";
-import { analyzeCommand } from "./shell/analyze.ts";
 import { volumeFiles } from "./volumes.ts";
 
 export interface KillSwitch {
@@ -12,12 +11,12 @@ export interface KillSwitch {
 }
 
 export function killSwitchOf(process: Process, pod: Pod): KillSwitch | undefined {
-  const { container, env } = process;
+  const { container } = process;
   const command = container.livenessProbe?.exec?.command;
   if (!command || !container.volumeMounts?.some(({ name }) => pod.isShared(name, process))) return undefined;
 
-  const present = analyzeCommand(command, env, true);
-  const absent = analyzeCommand(command, env, false);
+  const present = pod.run(command, process, true);
+  const absent = pod.run(command, process, false);
   if (present.canSucceed === absent.canSucceed) return undefined;
   const use = absent.canSucceed ? "write" : "remove";
   const files = volumeFiles(process, ["test", "read"], present).filter(({ volume }) => pod.isShared(volume, process));

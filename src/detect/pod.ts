@@ -2,6 +2,8 @@
 import type { Container } from "../workload/objects.ts";
 import type { Workload } from "../workload/workload.ts";
 import { processOf, type Process } from "./process.ts";
+import type { Behaviour } from "./shell/behaviour.ts";
+import { commandReader } from "./shell/reader.ts";
 import { readOnlyVolumes, volumeFiles } from "./volumes.ts";
 
 type Users = Map<string, Process[]>;
@@ -22,6 +24,7 @@ export class Pod {
   readonly workload: Workload;
   readonly init: readonly Process[];
   readonly regular: readonly Process[];
+  readonly #read = commandReader();
   #mounters?: Users;
   #listeners?: Users;
   #changers?: Users;
@@ -29,10 +32,15 @@ export class Pod {
 
   constructor(workload: Workload) {
     const read = (container: Container) =>
-      processOf(workload.malformed.has(container) ? { name: container.name } : container);
+      processOf(workload.malformed.has(container) ? { name: container.name } : container, this.#read);
     this.workload = workload;
     this.init = workload.spec.initContainers?.map(read) ?? [];
     this.regular = workload.spec.containers.map(read);
+  }
+
+  /** What another command, such as a probe's, does in a container. */
+  run(argv: readonly string[], { image, env }: Process, filesExist?: boolean): Behaviour {
+    return this.#read(argv, { image, env, filesExist });
   }
 
   /** The regular containers that mount a volume, unless it is one that nobody can write to. */

@@ -5,7 +5,8 @@ import { helperOfImage, recognizeImage } from "./catalog/recognize.ts";
 import type { Recognition } from "./catalog/recognition.ts";
 import { environmentOf, type Environment } from "./environment.ts";
 import type { Behaviour } from "./shell/behaviour.ts";
-import { cachedAnalysis } from "./shell/cache.ts";
+import { effectOfRecognition } from "./shell/programs.ts";
+import type { CommandReader } from "./shell/reader.ts";
 import { isShell, unwrap } from "./shell/wrappers.ts";
 
 export interface Process {
@@ -21,13 +22,25 @@ export interface Process {
 const PLAIN_IMAGE =
   /^([^/]+\/|.*\/library\/)?(busybox|alpine|ubuntu|debian|centos|fedora|rockylinux|almalinux|amazonlinux|bash|python|node|ruby|golang|ubi\d*(-minimal|-micro)?)$/;
 
-const NO_VARIABLES: ReadonlyMap<string, string> = new Map();
-const UNSEEN: Behaviour = { ending: "unknown", canSucceed: true, invocations: [], files: [], variables: NO_VARIABLES };
+const UNSEEN: Behaviour = {
+  ending: "unknown",
+  canSucceed: true,
+  invocations: [],
+  files: [],
+  variables: new Map(),
+  endless: undefined,
+  cost: 0,
+};
 
-export function processOf(container: Container): Process {
+export function processOf(container: Container, read: CommandReader): Process {
   const image = parseImage(container.image ?? "");
   const env = environmentOf(container);
   const args = container.args ?? [];
+  const run = (argv: readonly string[]) =>
+    read(
+      argv.map((word) => expandReferences(word, env)),
+      { image, env },
+    );
   const process = (behaviour: Behaviour, behindEntrypoint = false) => ({
     container,
     image,
@@ -35,12 +48,12 @@ export function processOf(container: Container): Process {
     behaviour,
     behindEntrypoint,
   });
-  if (container.command?.length) return process(analyzeArgv([...container.command, ...args], env));
+  if (container.command?.length) return process(run([...container.command, ...args]));
 
   const recognition = runsOwnCommand(args) ? undefined : recognizeImage(image, args, env);
   if (recognition) return process(behaviourOfImage(recognition, args));
   if (args.length === 0) return process(UNSEEN);
-  return process(analyzeArgv(args, env), !PLAIN_IMAGE.test(image.name) && !helperOfImage(image));
+  return process(run(args), !PLAIN_IMAGE.test(image.name) && !helperOfImage(image));
 }
 
 /** Whether `args` plainly replace an image's default command, and are no subcommand of its entrypoint. */
@@ -54,15 +67,9 @@ export function runsOwnCommand(args: readonly string[]): boolean {
 }
 
 function behaviourOfImage(recognition: Recognition, argv: readonly string[]): Behaviour {
-  const serves = recognition.form === "serves";
-  const activity = recognition.form === "one-shot" ? "chore" : "serve";
-  return {
-    ...UNSEEN,
-    ending: serves ? "never" : "unknown",
-    canSucceed: !serves,
-    endless: serves ? recognition.helper.title : undefined,
-    invocations: [{ argv, activity, recognition, background: false, bounded: false }],
-  };
+  const { activity, endless } = effectOfRecognition(recognition);
+  const invocations = [{ argv, activity, recognition, background: false, bounded: false }];
+  return { ...UNSEEN, ending: endless ? "never" : "unknown", canSucceed: !endless, endless, invocations };
 }
 
 const REFERENCE = /\$\$|\$\(([A-Za-z_][\w.-]{0,252})\)/g;
@@ -76,12 +83,6 @@ function expandReferences(word: string, env: Environment): string {
     return defined ? `\${${name.replace(/\W/g, "_")}}` : text;
   });
 }
-
-const analyzeArgv = (argv: readonly string[], env: Environment): Behaviour =>
-  cachedAnalysis(
-    argv.map((word) => expandReferences(word, env)),
-    env,
-  );
 
 /** The catalog programs that a process certainly or possibly serves. */
 export const servedBy = ({ behaviour }: Process): Recognition[] =>

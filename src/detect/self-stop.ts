@@ -4,7 +4,6 @@ import { KILLER_VARIABLES } from "./killers.ts";
 import type { Pod } from "./pod.ts";
 import { servedBy, type Process } from "./process.ts";
 import type { Behaviour, Invocation } from "./shell/behaviour.ts";
-import { cachedAnalysis } from "./shell/cache.ts";
 import { volumeFiles, type SharedFile } from "./volumes.ts";
 
 /** A file that the container looks for on a volume that another one can write to. */
@@ -39,7 +38,7 @@ function wrapper(process: Process, pod: Pod): string | undefined {
 function watcher(process: Process, pod: Pod): string | undefined {
   const { lifecycle, livenessProbe, readinessProbe } = process.container;
   for (const action of [lifecycle?.postStart, livenessProbe, readinessProbe]) {
-    const behaviour = action?.exec?.command && cachedAnalysis(action.exec.command, process.env);
+    const behaviour = action?.exec?.command && pod.run(action.exec.command, process);
     const marker =
       behaviour?.invocations.some(({ activity }) => activity === "kill") && awaitedFile(process, pod, behaviour);
     if (marker) return `is killed by its own hook or probe when it sees ${quote(marker.path)}`;
@@ -58,13 +57,13 @@ function killerVariable({ container }: Process): string | undefined {
 
 /** A helper's program among the arguments of a wrapper that we do not know, which shares a volume with the work. */
 function unknownWrapper(process: Process, pod: Pod): string | undefined {
-  const { container, behaviour, env } = process;
+  const { container, behaviour } = process;
   const [only] = behaviour.invocations;
   if (behaviour.invocations.length !== 1 || only?.activity !== "chore" || !only.argv[1]?.startsWith("/"))
     return undefined;
   if (!container.volumeMounts?.some(({ name }) => pod.isShared(name, process))) return undefined;
   if (!/kill|exit|stop|watch|term/.test(only.argv[0] ?? "")) return undefined;
-  const { ending, endless } = cachedAnalysis(only.argv.slice(1), env);
+  const { ending, endless } = pod.run(only.argv.slice(1), process);
   return ending === "never" ? `runs ${endless ?? "a helper"} under a wrapper that probably stops it` : undefined;
 }
 

@@ -1,15 +1,15 @@
-import type { Environment } from "../environment.ts";
 import type { Behaviour } from "./behaviour.ts";
+import { runProgram } from "./command.ts";
 import { HANG, isEndless, OK, UNSURE } from "./flow.ts";
-import { runProgram } from "./interpret.ts";
-import { newShell, Unreadable, type Place, type Trace } from "./state.ts";
+import { MAX_SCRIPT_WEIGHT, newShell, Unreadable, type Place, type Setting, type Trace } from "./state.ts";
 
-/**
- * What a command does, be it a program or `sh -c` with a script. "Never" means: unless it crashes or is signalled.
- * @param filesExist to judge a probe, the answer to assume for every test for a file
- */
-export function analyzeCommand(argv: readonly string[], env: Environment, filesExist?: boolean): Behaviour {
+/** One step of the interpreter takes about as long as parsing this many characters. */
+const STEP_COST = 4;
+
+/** What a command does, be it a program or `sh -c` with a script. "Never" means: unless it crashes or is signalled. */
+export function analyzeCommand(argv: readonly string[], { image, env, filesExist }: Setting): Behaviour {
   const trace: Trace = {
+    image,
     env,
     filesExist,
     invocations: [],
@@ -20,6 +20,7 @@ export function analyzeCommand(argv: readonly string[], env: Environment, filesE
     steps: 0,
     parsed: 0,
   };
+  const cost = () => Math.min(trace.parsed, MAX_SCRIPT_WEIGHT) + trace.steps * STEP_COST;
   try {
     const flow = runProgram(argv, start(trace));
     const { invocations, files, variables, interruptible } = trace;
@@ -31,15 +32,24 @@ export function analyzeCommand(argv: readonly string[], env: Environment, filesE
       invocations,
       files,
       variables,
+      cost: cost(),
     };
   } catch (error) {
     // The parser recurses, so a script can be too deep for the stack before it is too deep for us.
     if (!(error instanceof Unreadable || error instanceof RangeError)) throw error;
-    const unreadable = error instanceof Unreadable ? error.message : "is nested too deeply";
-    const invocations = [{ argv, activity: "chore", background: false, bounded: false } as const];
-    return { ending: "unknown", canSucceed: true, invocations, files: [], variables: new Map(), unreadable };
+    return unread(argv, error instanceof Unreadable ? error.message : "is nested too deeply", cost());
   }
 }
+
+export const unread = (argv: readonly string[], unreadable: string, cost = 0): Behaviour => ({
+  ending: "unknown",
+  canSucceed: true,
+  invocations: [{ argv, activity: "chore", background: false, bounded: false }],
+  files: [],
+  variables: new Map(),
+  unreadable,
+  cost,
+});
 
 const start = (trace: Trace): Place => ({
   trace,

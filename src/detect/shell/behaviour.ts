@@ -37,4 +37,6 @@ export interface Behaviour {
   readonly variables: ReadonlyMap<string, string>;
   /** Why the script could not be read, if it could not. */
   readonly unreadable?: string;
+  /** The effort that its analysis took, in characters parsed or their equal. */
+  readonly cost: number;
 }

@@ -2,6 +2,7 @@
 import type { Environment } from "../environment.ts";
 import { analyzeCommand } from "./analyze.ts";
 import type { Behaviour } from "./behaviour.ts";
+import type { Setting } from "./state.ts";
 
 /** Characters of script in each of two generations. When the young one is full, the old one is dropped. */
 const GENERATION = 256 * 1024;
@@ -26,25 +27,28 @@ function holdsFor({ read, open }: Entry, env: Environment): boolean {
   return open === env.open;
 }
 
-function analyze(argv: readonly string[], env: Environment): Entry {
+function analyze(argv: readonly string[], setting: Setting): Entry {
+  const { env } = setting;
   const read = new Map<string, ReturnType<Environment["get"]>>();
   const watched: Environment = { open: env.open, get: (name) => read.set(name, env.get(name)).get(name) };
-  return { behaviour: analyzeCommand(argv, watched), read, open: env.open };
+  return { behaviour: analyzeCommand(argv, { ...setting, env: watched }), read, open: env.open };
 }
 
 function keep(key: string, entry: Entry): void {
   if (size > GENERATION) [old, young, size] = [young, new Map<string, Entry>(), 0];
   young.set(key, entry);
-  size += key.length + OVERHEAD;
+  size += key.length + entry.behaviour.cost + OVERHEAD;
 }
 
-export function cachedAnalysis(argv: readonly string[], env: Environment): Behaviour {
+export function cachedAnalysis(argv: readonly string[], setting: Setting): Behaviour {
+  const { image, env, filesExist } = setting;
   // No process can be given a NUL, so it can only be a separator.
-  const key = argv.join("\0");
-  if (key.length > MAX_KEY || argv.some((word) => word.includes("\0"))) return analyzeCommand(argv, env);
+  const words = [image.name, image.tag, String(filesExist), ...argv];
+  const key = words.join("\0");
+  if (key.length > MAX_KEY || words.some((word) => word.includes("\0"))) return analyzeCommand(argv, setting);
   const recent = young.get(key);
   const known = recent ?? old.get(key);
-  const entry = known && holdsFor(known, env) ? known : analyze(argv, env);
+  const entry = known && holdsFor(known, env) ? known : analyze(argv, setting);
   if (entry !== recent) keep(key, entry);
   return entry.behaviour;
 }

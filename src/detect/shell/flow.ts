@@ -29,7 +29,7 @@ export const MAX_LOOP_DEPTH = 10;
 export const BREAK = 1 << 9;
 export const CONTINUE = BREAK << MAX_LOOP_DEPTH;
 const BREAKS = CONTINUE - BREAK;
-const JUMPS = BREAKS | (BREAKS << MAX_LOOP_DEPTH);
+export const JUMPS = BREAKS | (BREAKS << MAX_LOOP_DEPTH);
 
 export const isEndless = (flow: Flow): boolean => (flow & ~CRASH) === HANG || (flow & ~CRASH) === (HANG | UNSURE);
 

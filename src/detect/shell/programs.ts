@@ -110,10 +110,8 @@ const MODELS = new Map<string, Model>([
   ["[", (args, place) => (args.at(-1) === "]" ? test(args.slice(0, -1), place) : quiet(FAIL))],
 ]);
 
-const FLOW_OF_FORM = { serves: SERVES, unsure: UNKNOWN, "one-shot": UNKNOWN };
-
 export const effectOfRecognition = (recognition: Recognition): Effect => ({
-  flow: FLOW_OF_FORM[recognition.form],
+  flow: recognition.form === "serves" ? SERVES : UNKNOWN,
   activity: recognition.form === "one-shot" ? "chore" : "serve",
   endless: recognition.form === "serves" ? recognition.helper.title : undefined,
   recognition,
@@ -126,7 +124,9 @@ export function effectOf(argv: readonly string[], place: Place): Effect {
   // `./test` and `/app/sleep` are somebody's own programs.
   const model = SYSTEM_PROGRAM.test(program) ? MODELS.get(baseName(program)) : undefined;
   if (model) return model(args, place);
-  const recognition = isDynamic(baseName(program)) ? undefined : recognizeProgram(argv, place.trace.env);
+  const recognition = isDynamic(baseName(program))
+    ? undefined
+    : recognizeProgram(argv, place.trace.env, place.trace.image);
   return recognition ? effectOfRecognition(recognition) : { flow: UNKNOWN, activity: "chore" };
 }
 

@@ -1,20 +1,36 @@
 // What the interpreter carries through a script.
 import type { Function as FunctionNode } from "unbash";
+import type { Image } from "../../workload/image.ts";
 import type { Environment } from "../environment.ts";
 import type { FileUse, Invocation } from "./behaviour.ts";
 
 /** Thrown for a script that is past a limit, or does something that the interpreter does not follow. */
 export class Unreadable extends Error {}
 
-export const MAX_SCRIPT_LENGTH = 64 * 1024;
+export const MAX_SCRIPT_WEIGHT = 64 * 1024;
 export const MAX_DEPTH = 64;
 export const MAX_STEPS = 10_000;
 
-/** What is learnt over one whole run, through all its subshells. */
-export interface Trace {
+/**
+ * A script's length, and more if it has many substitutions: the parser reads the text once more for each level that
+ * they nest to, and how deeply they nest is only known afterwards.
+ */
+export function weightOf(script: string): number {
+  let substitutions = 0;
+  for (let at = script.indexOf("$("); at >= 0; at = script.indexOf("$(", at + 2)) substitutions++;
+  return script.length * Math.max(1, substitutions / 16);
+}
+
+/** Where a command runs. */
+export interface Setting {
+  readonly image: Image;
   readonly env: Environment;
-  /** To judge a probe: the answer to every test for a file. */
+  /** To judge a probe: the answer to assume for every test for a file. */
   readonly filesExist?: boolean;
+}
+
+/** What is learnt over one whole run, through all its subshells. */
+export interface Trace extends Setting {
   readonly invocations: Invocation[];
   readonly files: FileUse[];
   readonly variables: Map<string, string>;
@@ -22,7 +38,7 @@ export interface Trace {
   /** A signal or a trap may end the script at any point. */
   interruptible: boolean;
   steps: number;
-  /** Characters parsed so far: a script in a function or a loop may be parsed more than once. */
+  /** The weight parsed so far: a script in a function or a loop may be parsed more than once. */
   parsed: number;
 }
 

@@ -11,7 +11,7 @@ import { until } from "./cluster.js";
 export const ROOT = join(import.meta.dirname, "../../..");
 
 /** This machine's address as the API server sees it. For kind, that is the gateway of its Docker network. */
-const HOST = process.env.WEBHOOK_HOST ?? "127.0.0.1";
+export const HOST = process.env.WEBHOOK_HOST ?? "127.0.0.1";
 
 function configurations(port, certificate) {
   const documents = parseAllDocuments(readFileSync(join(ROOT, "manifests/webhooks.yaml"), "utf8"));

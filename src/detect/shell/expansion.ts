@@ -1,0 +1,51 @@
+// What the shell does before it runs a command: substitutions and redirections.
+import type * as Syntax from "unbash";
+import * as flows from "./flow.ts";
+import { EXIT_FAIL, FAIL, HANG, OK, UNSURE, type Flow } from "./flow.ts";
+import { checked, runInSubshell } from "./interpret.ts";
+import type { Place } from "./state.ts";
+import { expansionsIn, isDynamic } from "./words.ts";
+
+/** Runs the substitutions in some words. `FAIL` in the result is their status, and matters only to an assignment. */
+export function expandWithStatus(nodes: readonly Syntax.SyntaxNode[], place: Place): Flow {
+  let flow = 0;
+  for (const node of nodes) {
+    if ("text" in node && !isDynamic(node.text) && !node.text.includes("(")) continue;
+    const { scripts, usesVariables, fatal } = expansionsIn(node);
+    if (fatal || (usesVariables && place.shell.nounset)) flow |= EXIT_FAIL;
+    for (const script of scripts) {
+      const inner = flows.tested(runInSubshell(script, { ...place, tested: false }));
+      flow |= (inner & FAIL) | (inner & (HANG | UNSURE) ? UNSURE : 0);
+    }
+  }
+  return flow;
+}
+
+export const expand = (nodes: readonly Syntax.SyntaxNode[], place: Place): Flow =>
+  expandWithStatus(nodes, place) & ~FAIL;
+
+const STREAM = /^(\/dev\/(null|stdout|stderr|fd\/\d)|\/proc\/(1|self)\/fd\/[12]|\d|-)$/;
+
+export function runRedirected(
+  redirects: readonly Syntax.Redirection[],
+  place: Place,
+  body: (place: Place) => Flow,
+): Flow {
+  let flow = expand(redirects, place);
+  const { background, bounded } = place;
+  let { endlessInput } = place;
+  for (const redirect of redirects) {
+    if (redirect.operator.startsWith("<")) endlessInput = false;
+    // To dash, `a &> b` is `a &` and then `> b`.
+    if (redirect.operator.startsWith("&") && !place.shell.bash) flow |= OK;
+    const path = redirect.type === "Redirect" ? redirect.target?.value : undefined;
+    if (path === undefined || STREAM.test(path)) continue;
+    const reads = redirect.operator.startsWith("<");
+    place.trace.files.push({ path, use: reads ? "read" : "write" });
+    if (!reads)
+      place.trace.invocations.push({ background, bounded, argv: [redirect.operator, path], activity: "chore" });
+    flow |= place.shell.errexit || place.tested ? checked(FAIL, place) : flows.CRASH;
+  }
+  const inside = body(endlessInput === place.endlessInput ? place : { ...place, endlessInput });
+  return inside | (inside & HANG ? flow : flows.tested(flow));
+}

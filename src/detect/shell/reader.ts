@@ -1,0 +1,21 @@
+import { unread } from "./analyze.ts";
+import type { Behaviour } from "./behaviour.ts";
+import { cachedAnalysis } from "./cache.ts";
+import { MAX_SCRIPT_WEIGHT, type Setting } from "./state.ts";
+import { isShell } from "./wrappers.ts";
+
+/** For all the scripts, probes and hooks of one Pod, so that no review can hold up the others for long. */
+const POD_BUDGET = 3 * MAX_SCRIPT_WEIGHT;
+
+export type CommandReader = (argv: readonly string[], setting: Setting) => Behaviour;
+
+/** Analyses the commands of one Pod. A cached analysis counts at its first cost, so verdicts do not depend on the cache. */
+export function commandReader(): CommandReader {
+  let spent = 0;
+  return (argv, setting) => {
+    if (spent >= POD_BUDGET && argv.some(isShell)) return unread(argv, "is past the limit for one Pod");
+    const behaviour = cachedAnalysis(argv, setting);
+    spent += behaviour.cost;
+    return behaviour;
+  };
+}

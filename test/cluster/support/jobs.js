@@ -1,0 +1,26 @@
+// Containers that run on any cluster that has busybox, and ways to watch their Jobs.
+import { until } from "./cluster.js";
+
+export const busybox = (name, text, more) => ({
+  name,
+  image: "busybox",
+  imagePullPolicy: "IfNotPresent",
+  command: ["sh", "-c", text],
+  ...more,
+});
+
+export const IDLE = "trap 'exit 143' TERM; sleep 2147483647 & wait";
+
+/** Resolves to `Complete` or `Failed`. */
+export const endOf = (namespace, name) =>
+  until(`Job ${name} to end`, async () => {
+    const { status } = await namespace.get("job", name);
+    return status.conditions?.find((one) => ["Complete", "Failed"].includes(one.type) && one.status === "True")?.type;
+  });
+
+export const podOf = (namespace, job, ready = () => true) =>
+  until(`a Pod of Job ${job}`, async () => (await namespace.get("pods", "-l", `job-name=${job}`)).items.find(ready));
+
+export const stateOf = ({ status }, name) =>
+  [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])].find((one) => one.name === name)
+    ?.state;
