@@ -1,5 +1,6 @@
 // The HTTPS side: AdmissionReviews in and out. What they say is up to `admission/`.
 import type { Server } from "node:https";
+import { finished } from "node:stream";
 import Fastify, { type FastifyInstance, type FastifyReply } from "fastify";
 import type { Decision } from "../admission/admit.ts";
 import { MODES, type Mode } from "../workload/mode.ts";
@@ -19,6 +20,8 @@ const ENDPOINTS: readonly Endpoint[] = [
   // The early pass is the same in both modes that convert.
   { path: "/prepare", route: "prepare", mode: "convert" },
 ];
+
+const JSON_TYPE = "application/json; charset=utf-8";
 
 const USAGE = `POST an AdmissionReview to /mutate/MODE, /validate/MODE or /prepare, where MODE is one of ${MODES.join(", ")}`;
 
@@ -78,15 +81,19 @@ export function buildWebhook({
       const start = performance.now();
       const decision = decide(endpoint, request.body);
       if (isDraining()) reply.header("connection", "close");
-      reply.header("content-type", "application/json; charset=utf-8").send(JSON.stringify(decision.review));
+      reply.header("content-type", JSON_TYPE).send(JSON.stringify(decision.review));
       observer.reviewed(endpoint, decision, (performance.now() - start) / 1000);
     });
   }
 
-  function refuse(reply: Pick<FastifyReply, "code">, { statusCode, message }: Refusal): void {
+  function refuse(reply: FastifyReply, { statusCode, message }: Refusal): void {
     observer.refused(statusCode, message);
-    // Closing on a caller that is still sending would reset the connection before it has read the reason.
-    reply.code(statusCode).removeHeader("connection").send({ statusCode, message });
+    const body = Buffer.from(JSON.stringify({ statusCode, message }));
+    const { raw, request } = reply.hijack();
+    raw.writeHead(statusCode, { "content-type": JSON_TYPE, "content-length": body.length }).write(body);
+    // The answer goes out at once. But closing on a caller that is still sending would reset the connection
+    // before it has read the reason, so the rest of its body is first thrown away.
+    finished(request.raw.resume(), () => raw.end());
   }
 
   app.setNotFoundHandler((_request, reply) => {

@@ -38,7 +38,7 @@ export function client(port, ca) {
     const all = { "content-type": "application/json", ...headers };
     const sent = request({ ...target, path, method: "POST", headers: all, agent: false, ...options });
     sent.end(typeof body === "object" ? JSON.stringify(body) : body);
-    const [response] = await once(sent, "response");
+    const [[response]] = await Promise.all([once(sent, "response"), once(sent, "finish")]);
     return { status: response.statusCode, headers: response.headers, body: JSON.parse(await text(response)) };
   }
 
