@@ -47,7 +47,7 @@ drainSeconds: 5
 replicas: 2
 resources:
   requests:
-    cpu: 50m
+    cpu: 100m
     memory: 192Mi
   limits:
     memory: 512Mi
