@@ -1,0 +1,110 @@
+// Analysis, conversion and validation of a whole object, as `check` and `fix` do them.
+import { applyPlan } from "./convert/apply.ts";
+import { planConversion } from "./convert/plan.ts";
+import { analyze as analyzeWorkload } from "./detect/analyze.ts";
+import type { Config } from "./detect/config.ts";
+import type { Role } from "./detect/roles.ts";
+import type { Verdict } from "./detect/verdict.ts";
+import { report } from "./rules/report.ts";
+import type { Finding } from "./rules/rule.ts";
+import { isRecord, valueAt, withValue, type Path } from "./workload/json.ts";
+import { isMode, MODES, type Mode } from "./workload/mode.ts";
+import type { ContainerList, KubeObject } from "./workload/objects.ts";
+import { ShapeError } from "./workload/shape.ts";
+import { reread, workloadsOf, type Workload } from "./workload/workload.ts";
+
+export interface Options {
+  /** What a config file would hold. */
+  readonly config?: Config;
+}
+
+export interface ContainerReport {
+  readonly name: string;
+  readonly list: ContainerList;
+  /** Leads from the root of the object to the container. */
+  readonly path: Path;
+  readonly verdict: Verdict;
+  readonly evidence: readonly string[];
+  readonly role?: Role;
+}
+
+export interface Converted<T> {
+  /** The given object is never changed. Where nothing is moved, this is that object. */
+  readonly object: T;
+  /** The containers that became sidecars. */
+  readonly moved: string[];
+  readonly warnings: string[];
+}
+
+export interface ValidationOptions extends Options {
+  /** The default, `enforce`, judges the object as it is written. */
+  readonly mode?: Mode;
+  /** An earlier version of the object, which shows what used to be a sidecar. */
+  readonly previous?: KubeObject;
+}
+
+export interface Validation {
+  /** No finding is an error. */
+  readonly valid: boolean;
+  readonly findings: Finding[];
+}
+
+/** The items of a list from the API server have no `kind`. Only a Job's template may have these two policies. */
+function impliedKind(object: KubeObject): string {
+  if (valueAt(object, ["spec", "jobTemplate"])) return "CronJob";
+  if (valueAt(object, ["spec", "containers"])) return "Pod";
+  const policy = valueAt(object, ["spec", "template", "spec", "restartPolicy"]);
+  if (policy === "Never" || policy === "OnFailure") return "Job";
+  throw new ShapeError(["kind"], "set, unless the object is a Job, a CronJob or a Pod");
+}
+
+function workloadsIn(object: KubeObject): Workload[] {
+  if (!isRecord(object)) throw new ShapeError(["the argument"], "a Kubernetes object");
+  return workloadsOf(object.kind ? object : { ...object, kind: impliedKind(object) });
+}
+
+/**
+ * The verdict on each container. Empty for a kind that holds no Pod template.
+ * @throws ShapeError if a field on the way to the containers has the wrong type.
+ */
+export function analyze(object: KubeObject, { config }: Options = {}): ContainerReport[] {
+  return workloadsIn(object).flatMap((workload) =>
+    analyzeWorkload(workload, { config }).containers.map(({ name, list, index, verdict, evidence, role }) => {
+      return { name, list, path: [...workload.path, "spec", list, index], verdict, evidence, role };
+    }),
+  );
+}
+
+/**
+ * Makes the certain helpers native sidecars, and repairs lost restart policies.
+ * @throws ShapeError as `analyze` does.
+ */
+export function convert<T extends KubeObject>(object: T, { config }: Options = {}): Converted<T> {
+  const moved: string[] = [];
+  const warnings: string[] = [];
+  let current: KubeObject | undefined;
+  for (const found of workloadsIn(object)) {
+    const workload = current ? reread(found, current) : found;
+    const plan = planConversion(analyzeWorkload(workload, { config }), "source");
+    moved.push(...[...plan.repairs, ...plan.moves].map(({ name }) => name));
+    warnings.push(...plan.cautions);
+    current = applyPlan(workload, plan);
+  }
+  return { object: moved.length > 0 ? (withValue(current, ["kind"], object.kind) as T) : object, moved, warnings };
+}
+
+/**
+ * The findings on an object, whoever made it.
+ * @throws ShapeError as `analyze` does.
+ */
+export function validate(
+  object: KubeObject,
+  { config, mode = "enforce", previous }: ValidationOptions = {},
+): Validation {
+  if (!isMode(mode)) throw new ShapeError(["mode"], `one of ${MODES.join(", ")}`);
+  const earlier = previous ? workloadsIn(previous) : [];
+  const findings = workloadsIn(object).flatMap(
+    (workload, index) => report(workload, { config, mode, previous: earlier[index] }).findings,
+  );
+  return { valid: findings.every(({ severity }) => severity !== "error"), findings };
+}

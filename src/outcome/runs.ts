@@ -1,0 +1,73 @@
+// Each container of a Pod, joined with its status.
+import { isSidecar } from "../workload/objects.ts";
+import { hasEnded, type ContainerStatus, type LiveContainer, type Pod, type Termination } from "./status.ts";
+import { secondsBetween } from "./time.ts";
+
+export interface Run {
+  readonly name: string;
+  /** Decided by the container's list and its `restartPolicy` alone. */
+  readonly part: "init" | "sidecar" | "main";
+  readonly container: LiveContainer;
+  readonly status: ContainerStatus | undefined;
+  /** How it ended, if it will not be started again. */
+  readonly end: Termination | undefined;
+}
+
+export function runsOf(pod: Pod): Run[] {
+  const { spec, status } = pod;
+  const join = (part: Run["part"], containers?: readonly LiveContainer[], statuses?: readonly ContainerStatus[]) => {
+    const byName = new Map(statuses?.map((entry) => [entry.name, entry]));
+    return (containers ?? []).map((container): Run => {
+      const found = byName.get(container.name);
+      const exit = found?.state?.terminated;
+      return {
+        name: container.name,
+        part: part === "init" && isSidecar(container) ? "sidecar" : part,
+        container,
+        status: found,
+        end: exit && !mayRestart(pod, container, part, exit) ? exit : undefined,
+      };
+    });
+  };
+  return [
+    ...join("init", spec?.initContainers, status?.initContainerStatuses),
+    ...join("main", spec?.containers, status?.containerStatuses),
+  ];
+}
+
+function mayRestart(pod: Pod, container: LiveContainer, part: Run["part"], { exitCode }: Termination): boolean {
+  if (hasEnded(pod)) return false;
+  const policy = container.restartPolicy ?? pod.spec?.restartPolicy;
+  if (exitCode === 0) return isSidecar(container) || (policy === "Always" && part === "main");
+  return policy === "Always" || policy === "OnFailure" || Boolean(container.restartPolicyRules?.length);
+}
+
+/** Whether its exit code counts. */
+export const isWork = ({ part, container }: Run): boolean => part === "main" && !isSidecar(container);
+
+/** The exit that it has just made, or else the one before its restart. */
+export const lastExit = ({ status }: Run): Termination | undefined =>
+  status?.state?.terminated ?? status?.lastState?.terminated;
+
+/** Waiting reasons that do not pass by themselves. The kubelet alternates between the first two. */
+const CANNOT_START = new Set([
+  "ErrImagePull",
+  "ImagePullBackOff",
+  "ErrImageNeverPull",
+  "InvalidImageName",
+  "CreateContainerConfigError",
+  "CrashLoopBackOff",
+]);
+
+/** After a run of this length the kubelet forgets the earlier exits. */
+const BACK_OFF_RESET_SECONDS = 600;
+
+/** Why the kubelet cannot keep a container running, if it cannot. */
+export function troubleOf({ status, end }: Run): string | undefined {
+  const reason = status?.state?.waiting?.reason;
+  if (reason !== undefined && CANNOT_START.has(reason)) return reason;
+  // The kubelet backs off from the second exit on. Meanwhile it reports a sidecar as terminated, not as waiting.
+  const exit = end || !status?.restartCount ? undefined : status.state?.terminated;
+  const isQuick = exit && secondsBetween(exit.startedAt, exit.finishedAt) < BACK_OFF_RESET_SECONDS;
+  return isQuick ? "CrashLoopBackOff" : undefined;
+}

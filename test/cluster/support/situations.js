@@ -1,0 +1,113 @@
+// Jobs that end up in each of the situations that `why`, `scan` and the outcome functions tell apart.
+
+export const sh = (name, script, fields) => ({
+  name,
+  image: "busybox",
+  imagePullPolicy: "Never",
+  command: ["sh", "-c", script],
+  ...fields,
+});
+
+export const sidecar = (name, script, fields) => sh(name, script, { restartPolicy: "Always", ...fields });
+
+export const job = (name, pod, spec, annotations) => ({
+  apiVersion: "batch/v1",
+  kind: "Job",
+  metadata: { name },
+  spec: {
+    backoffLimit: 0,
+    ...spec,
+    template: {
+      metadata: { annotations },
+      spec: { restartPolicy: "Never", terminationGracePeriodSeconds: 3, ...pod },
+    },
+  },
+});
+
+export const cronJob = (name, pod, spec) => ({
+  apiVersion: "batch/v1",
+  kind: "CronJob",
+  metadata: { name },
+  spec: { schedule: "0 0 1 1 *", ...spec, jobTemplate: { spec: job(name, pod).spec } },
+});
+
+export const work = sh("work", "sleep 2");
+export const idler = sh("helper", "", { command: ["sleep", "infinity"] });
+const failingWork = sh("work", "sleep 2; exit 1");
+// A shell that is PID 1 ignores SIGTERM unless it has a trap.
+const deaf = sidecar("proxy", "while true; do sleep 1; done");
+const polite = sidecar("proxy", "trap 'exit 143' TERM; while true; do sleep 1 & wait; done");
+const volumes = [{ name: "shared", emptyDir: {} }];
+const shared = { volumeMounts: [{ name: "shared", mountPath: "/shared" }] };
+const missingSecret = { env: [{ name: "TOKEN", valueFrom: { secretKeyRef: { name: "absent", key: "token" } } }] };
+const probe = (script) => ({ exec: { command: ["sh", "-c", script] }, periodSeconds: 1 });
+
+const JOBS = [
+  job("sidecar-143", { initContainers: [polite], containers: [work] }),
+  job("sidecar-137", { initContainers: [deaf], containers: [work] }),
+  job("work-fails", { initContainers: [deaf], containers: [failingWork] }),
+  job("work-fails-twice", { initContainers: [polite], containers: [failingWork] }, { backoffLimit: 1 }),
+  job("two-completions", { initContainers: [polite], containers: [work] }, { completions: 2 }),
+  job("two-workers", { containers: [work, sh("slow", "sleep 6")] }),
+  job("init-fails", { initContainers: [polite, sh("setup", "exit 3")], containers: [work] }),
+  job(
+    "restarted-work",
+    {
+      restartPolicy: "OnFailure",
+      initContainers: [polite],
+      containers: [sh("work", "sleep 2; [ -e /shared/tried ] || { touch /shared/tried; exit 1; }", shared)],
+      volumes,
+    },
+    { backoffLimit: 3 },
+  ),
+  job("work-crash-loop", { restartPolicy: "OnFailure", containers: [sh("work", "exit 1")] }, { backoffLimit: 2 }),
+  job(
+    "deadline",
+    { initContainers: [deaf], containers: [sh("work", "trap 'exit 0' TERM; sleep 600 & wait")] },
+    { activeDeadlineSeconds: 20 },
+  ),
+  job(
+    "failure-policy",
+    { initContainers: [deaf], containers: [failingWork] },
+    {
+      backoffLimit: 3,
+      podFailurePolicy: { rules: [{ action: "FailJob", onExitCodes: { operator: "In", values: [137] } }] },
+    },
+  ),
+  job("kill-switch", {
+    containers: [
+      sh("web", "httpd -f -p 8080", { ...shared, livenessProbe: probe("[ ! -e /shared/finished ]") }),
+      sh("work", "sleep 2; touch /shared/finished", shared),
+    ],
+    volumes,
+  }),
+  job("blocking-helper", { containers: [work, idler] }),
+  job("failed-beside-helper", { containers: [failingWork, idler] }),
+  // Nothing in the manifest says that this one never exits.
+  job("unknown-helper", {
+    containers: [work, sh("companion", 'eval "$RUN"', { env: [{ name: "RUN", value: "sleep 3600" }] })],
+  }),
+  job("lost-policy", { initContainers: [idler], containers: [work] }),
+  job("init-waits", { initContainers: [sh("wait", "until [ -e /tmp/ready ]; do sleep 1; done")], containers: [work] }),
+  job("sidecar-crash-loop", {
+    initContainers: [sidecar("proxy", "exit 1", { startupProbe: probe("false") })],
+    containers: [work],
+  }),
+  job("sidecar-crashes-beside-work", {
+    initContainers: [sidecar("proxy", "sleep 4; exit 1")],
+    containers: [sh("work", "sleep 25")],
+  }),
+  job("sidecar-probe-fails", {
+    initContainers: [{ ...polite, startupProbe: { ...probe("false"), failureThreshold: 3600 } }],
+    containers: [work],
+  }),
+  job("sidecar-image", {
+    initContainers: [{ ...polite, image: "localhost:1/absent:1", imagePullPolicy: "IfNotPresent" }],
+    containers: [work],
+  }),
+  job("sidecar-config", { initContainers: [{ ...polite, ...missingSecret }], containers: [work] }),
+  job("unschedulable", { containers: [work], nodeSelector: { absent: "label" } }),
+  job("suspended", { containers: [work] }, { suspend: true }),
+];
+
+export const SITUATIONS = Object.fromEntries(JOBS.map((entry) => [entry.metadata.name, entry]));
