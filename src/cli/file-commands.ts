@@ -3,7 +3,7 @@ import { MODES } from "../workload/mode.ts";
 import type { CheckArguments } from "./check.ts";
 import type { FixArguments } from "./fix.ts";
 
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 function addFileCommand(program: Command, name: string, description: string): Command {
   return program

@@ -57,7 +57,7 @@ interface Located {
   readonly path: Path;
 }
 
-function objectsIn(value: unknown, path: Path): Located[] {
+export function objectsIn(value: unknown, path: Path): Located[] {
   if (isList(value) && path.length === 0) return value.flatMap((item, index) => objectsIn(item, [index]));
   if (!isRecord(value) || typeof value.kind !== "string") return [];
   const { apiVersion, kind, items } = value;

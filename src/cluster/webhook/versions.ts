@@ -15,7 +15,7 @@ interface Table {
 }
 
 /** A node that has not reported a version yet runs no Pods either. */
-function isTooOld(version: string): boolean {
+export function isTooOld(version: string): boolean {
   const minor = /^v?1\.(\d+)/.exec(version)?.[1];
   return minor !== undefined && Number(minor) < FIRST_MINOR;
 }
