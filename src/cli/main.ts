@@ -2,6 +2,7 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { printable } from "../workload/text.ts";
+import { addClusterCommands } from "./cluster-commands.ts";
 import { addFileCommands } from "./file-commands.ts";
 import { addServeCommand } from "./serve.ts";
 
@@ -26,6 +27,7 @@ Exit codes: 0 no errors, 1 errors found, 2 could not run or read.`,
     );
   addFileCommands(program);
   addServeCommand(program);
+  addClusterCommands(program);
   return program;
 }
 

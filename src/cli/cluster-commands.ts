@@ -1,0 +1,97 @@
+import { InvalidArgumentError, Option, type Command } from "commander";
+import { parseDuration } from "../outcome/time.ts";
+import type { ClusterArguments, JudgingArguments } from "./cluster-run.ts";
+import { collect } from "./file-commands.ts";
+import type { RevertArguments } from "./revert.ts";
+import type { WhyArguments } from "./why.ts";
+
+function seconds(text: string): number {
+  const parsed = parseDuration(text);
+  if (parsed === undefined) throw new InvalidArgumentError("Write a duration such as 90s, 10m or 1h30m.");
+  return parsed;
+}
+
+const duration = (flags: string, description: string, fallback: string): Option =>
+  new Option(flags, description).argParser(seconds).default(seconds(fallback), fallback);
+
+function addClusterCommand(program: Command, name: string, description: string, help: string): Command {
+  return program
+    .command(name)
+    .description(description)
+    .option("--kubeconfig <file>", "the kubeconfig file (default: KUBECONFIG, or ~/.kube/config)")
+    .option("--context <name>", "the context in it")
+    .option("-n, --namespace <name>", "the namespace")
+    .option("-A, --all-namespaces", "every namespace")
+    .addOption(duration("--request-timeout <duration>", "how long the API server may stay silent; 0 for ever", "30s"))
+    .addOption(new Option("--format <format>", "the report's form").choices(["text", "json"]).default("text"))
+    .addHelpText("after", help);
+}
+
+const withJudging = (command: Command): Command =>
+  command
+    .addOption(duration("--after <duration>", "when a container that outlives the work is a likely helper", "10m"))
+    .option("--config <file>", "the config file (default: the nearest .native-sidecars.yaml)");
+
+const SCAN_HELP = `
+Examples:
+  native-sidecars scan -A
+  native-sidecars scan -n batch --after 1h --format json
+
+Exit codes: 0 nothing hangs or would be rejected, 1 something does, 2 could not run or read everything.`;
+
+const WHY_HELP = `
+Examples:
+  native-sidecars why job/migrate -n shop
+  native-sidecars why cronjob/backup -A
+  kubectl get jobs,pods -o yaml | native-sidecars why -f -
+
+Exit codes: 0 nothing is wrong, 1 it is stuck or has failed, 2 could not run or read.`;
+
+const DOCTOR_HELP = `
+The canaries go to one namespace of each mode; with -A, to all that have a mode.
+
+Examples:
+  native-sidecars doctor
+  native-sidecars doctor -n batch
+
+Exit codes: 0 no errors, 1 errors found, 2 could not run.`;
+
+const REVERT_HELP = `
+Examples:
+  native-sidecars revert -A
+  native-sidecars revert -n shop cronjob/backup --write
+
+Exit codes: 0 done, 1 the webhook would convert a CronJob again, 2 could not run, read or write.`;
+
+export function addClusterCommands(program: Command): void {
+  const add = (name: string, description: string, help: string) => addClusterCommand(program, name, description, help);
+
+  withJudging(
+    add("scan", "list the Jobs that hang now, and what each mode would do; changes nothing", SCAN_HELP),
+  ).action(async (options: JudgingArguments) => {
+    const { runScan } = await import("./scan.ts");
+    process.exitCode = await runScan(options);
+  });
+
+  withJudging(add("why", "say why a Job, Pod or CronJob is stuck or has failed, and what to do", WHY_HELP))
+    .argument("[kind/name]", "job/NAME, pod/NAME or cronjob/NAME")
+    .argument("[name]", "the name, if only the kind came first")
+    .option("-f, --filename <file>", "read saved kubectl get -o yaml output; - for stdin; may be repeated", collect)
+    .action(async (target: string | undefined, name: string | undefined, options: WhyArguments) => {
+      const { runWhy } = await import("./why.ts");
+      process.exitCode = await runWhy(name === undefined ? target : `${target ?? ""}/${name}`, options);
+    });
+
+  add("doctor", "check an installation of the webhooks", DOCTOR_HELP).action(async (options: ClusterArguments) => {
+    const { runDoctor } = await import("./doctor.ts");
+    process.exitCode = await runDoctor(options, program.version() ?? "");
+  });
+
+  add("revert", "put converted CronJobs back as their authors wrote them; previews by default", REVERT_HELP)
+    .argument("[cronjob...]", "only these CronJobs")
+    .option("-w, --write", "change them")
+    .action(async (names: string[], options: RevertArguments) => {
+      const { runRevert } = await import("./revert.ts");
+      process.exitCode = await runRevert(names, options);
+    });
+}

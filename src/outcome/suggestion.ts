@@ -1,0 +1,33 @@
+// What to write down once a person has confirmed that a container is a helper.
+import type { HelperEntry } from "../detect/config.ts";
+import { HELPERS, namesIn } from "../workload/annotations.ts";
+import { parseImage } from "../workload/image.ts";
+import { printable } from "../workload/text.ts";
+import { isHelper, type Hang } from "./hang.ts";
+import type { Pod } from "./status.ts";
+
+export interface Suggestion {
+  /** For the Pod template. It keeps the names that the annotation has already. */
+  readonly annotation: Readonly<Record<typeof HELPERS, string>>;
+  /** For the config file. An entry has the name too, since one image often runs both the work and the helper. */
+  readonly config: { readonly helpers: readonly Required<Pick<HelperEntry, "image" | "name">>[] };
+}
+
+export function suggestionFor(pod: Pod, { blockers }: Hang): Suggestion {
+  const unknown = blockers.filter((blocker) => !isHelper(blocker));
+  const names = new Set([...namesIn(pod.metadata?.annotations, HELPERS), ...unknown.map(({ name }) => name)]);
+  return {
+    annotation: { [HELPERS]: [...names].join(",") },
+    config: { helpers: unknown.map(({ name, container }) => ({ image: parseImage(container.image).name, name })) },
+  };
+}
+
+// Unlike `quote`, it never shortens: the text is there to be pasted.
+const yamlString = (text: string): string => printable(JSON.stringify(text));
+
+export const showAnnotation = ({ annotation }: Suggestion): string => `${HELPERS}: ${yamlString(annotation[HELPERS])}`;
+
+export function showConfig({ config }: Suggestion): string {
+  const entries = config.helpers.map(({ image, name }) => `{image: ${yamlString(image)}, name: ${yamlString(name)}}`);
+  return `helpers: [${entries.join(", ")}]`;
+}

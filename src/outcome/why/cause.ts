@@ -1,0 +1,55 @@
+import type { Config } from "../../detect/config.ts";
+import type { Mode } from "../../workload/mode.ts";
+import type { Kubectl } from "../kubectl.ts";
+
+export type CauseId =
+  | "helper-still-running"
+  | "likely-helper"
+  | "lost-restart-policy"
+  | "init-container-waiting"
+  | "sidecar-cannot-start"
+  | "container-cannot-start"
+  | "not-scheduled"
+  | "work-failed"
+  | "kill-switch-probe"
+  | "harmless-exit-code"
+  | "restart-policy-always"
+  | "pod-failure-policy"
+  | "job-failed"
+  | "pods-refused"
+  | "pods-missing"
+  | "suspended"
+  | "runs-held-up"
+  | "namespace-not-converting"
+  | "missed-by-webhook";
+
+export interface Cause {
+  readonly id: CauseId;
+  /** A `note` is something that looks wrong and is not, or not yet. */
+  readonly severity: "problem" | "note";
+  readonly pod?: string;
+  readonly container?: string;
+  readonly message: string;
+  readonly remedy: string;
+  /** Lines to paste: commands, an annotation, a config entry. */
+  readonly snippets?: readonly string[];
+  /** Set if a namespace in a convert mode would have prevented it. */
+  readonly convertible?: boolean;
+}
+
+/** How the webhooks treat a namespace. */
+export interface Coverage {
+  readonly label: string | undefined;
+  /** Undefined if the webhook configurations could not be read. */
+  readonly installed: boolean | undefined;
+  /** The mode that they give it, by its label or by default. Undefined if they could not be read. */
+  readonly mode: Mode | undefined;
+}
+
+export interface Context {
+  readonly config: Config;
+  readonly afterSeconds: number;
+  readonly now: Date;
+  readonly kubectl: Kubectl;
+  readonly namespace: string;
+}

@@ -1,0 +1,88 @@
+// What the exit codes in a Pod mean.
+import { printable, quote } from "../../workload/text.ts";
+import { analyzeAs } from "../analysis.ts";
+import { isHelper } from "../hang.ts";
+import { podOutcome } from "../pod.ts";
+import { isWork, lastExit, runsOf, type Run } from "../runs.ts";
+import type { Pod } from "../status.ts";
+import { latest, secondsBetween, showDuration } from "../time.ts";
+import type { Cause, Context } from "./cause.ts";
+import { MAKE_NATIVE } from "./lingering.ts";
+import { logsCommand } from "./waiting.ts";
+
+const SIGKILL = 137;
+const SIGTERM = 143;
+const DEFAULT_GRACE_SECONDS = 30;
+
+export function exitCauses(pod: Pod, context: Context): Cause[] {
+  const runs = runsOf(pod);
+  const killed = killedByProbe(pod, runs, context);
+  return killed.length > 0 ? killed : [...failure(pod, context), ...stoppedSidecars(pod, runs, context)];
+}
+
+export const killSwitchCause = (container: string, message: string): Cause => ({
+  id: "kill-switch-probe",
+  severity: "problem",
+  container,
+  message: `${message} Kubernetes counts that as a failure, and may run the work again.`,
+  remedy: `${MAKE_NATIVE} Remove the probe: a sidecar is stopped when the work ends, and its exit code does not count.`,
+  convertible: true,
+});
+
+function killedByProbe(pod: Pod, runs: readonly Run[], { config }: Context): Cause[] {
+  const verdicts = analyzeAs("Pod", pod, config)?.containers ?? [];
+  const switched = new Set(verdicts.filter(({ killSwitch }) => killSwitch).map(({ name }) => name));
+  const work = runs.filter((run) => isWork(run) && !switched.has(run.name));
+  if (work.length === 0 || work.some(({ end }) => end?.exitCode !== 0)) return [];
+  return runs.flatMap((run) => {
+    const exit = lastExit(run);
+    if (!isWork(run) || !switched.has(run.name) || !exit?.exitCode || exit.reason === "OOMKilled") return [];
+    const killed = `the liveness probe of ${quote(run.name)} then killed it, with exit code ${exit.exitCode}`;
+    return killSwitchCause(run.name, `The work succeeded, and ${killed}.`);
+  });
+}
+
+function failure(pod: Pod, context: Context): Cause[] {
+  const { state, final, reason, message, container } = podOutcome(pod, context);
+  if (state !== "failed" || !final) return [];
+  const verdict = analyzeAs("Pod", pod, context.config)?.containers.find(({ name }) => name === container);
+  const remedy =
+    verdict && isHelper(verdict)
+      ? `It is a helper, and its exit code counts only because it is in containers. ${MAKE_NATIVE}`
+      : "Read its log for the cause.";
+  return [
+    {
+      id: "work-failed",
+      severity: "problem",
+      container,
+      message: `The Pod failed (${printable(reason)}): ${message}.`,
+      remedy: reason === "OOMKilled" ? "Raise its memory limit." : remedy,
+      snippets: container === undefined ? undefined : [logsCommand(pod, container, context)],
+    },
+  ];
+}
+
+function stoppedSidecars(pod: Pod, runs: readonly Run[], context: Context): Cause[] {
+  if (!podOutcome(pod, context).final) return [];
+  const workEnded = latest(runs.filter(({ part }) => part !== "sidecar").map(({ end }) => end?.finishedAt));
+  const grace = showDuration(pod.spec?.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS);
+  return runs.flatMap(({ name, part, status }): Cause[] => {
+    const exit = status?.state?.terminated;
+    if (part !== "sidecar" || !exit || exit.reason === "OOMKilled") return [];
+    const cause = { id: "harmless-exit-code", severity: "note", container: name } as const;
+    const harmless = `Exit code ${exit.exitCode} of sidecar ${quote(name)} is harmless: only the work decides the result.`;
+    if (exit.exitCode === SIGTERM)
+      return [{ ...cause, message: `${harmless} It was stopped with SIGTERM.`, remedy: "Nothing needs to change." }];
+    if (exit.exitCode !== SIGKILL) return [];
+    const wasted = showDuration(secondsBetween(workEnded, exit.finishedAt));
+    return [
+      {
+        ...cause,
+        message: `${harmless} But it ignored SIGTERM, so the Pod waited ${wasted} to kill it (the grace period is ${grace}).`,
+        remedy:
+          "A shell that is PID 1 ignores SIGTERM: start the program with exec, or add a trap. " +
+          "Or lower terminationGracePeriodSeconds.",
+      },
+    ];
+  });
+}

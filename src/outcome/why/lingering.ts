@@ -1,0 +1,81 @@
+// Why a Pod goes on after its work has ended.
+import type { ContainerVerdict } from "../../detect/verdict.ts";
+import { quote } from "../../workload/text.ts";
+import { controllerOf } from "../../workload/workload.ts";
+import { describeHang, hangOf, isHelper, listNames } from "../hang.ts";
+import { podOutcome } from "../pod.ts";
+import { runsOf } from "../runs.ts";
+import { hasEnded, nameOf, type Pod } from "../status.ts";
+import { showAnnotation, showConfig, suggestionFor } from "../suggestion.ts";
+import { secondsBetween, showDuration } from "../time.ts";
+import type { Cause, Context } from "./cause.ts";
+
+export const MAKE_NATIVE = "Move it to initContainers with restartPolicy: Always (native-sidecars fix does).";
+
+export function lingeringCauses(pod: Pod, context: Context): Cause[] {
+  // Whoever asks is told at once what is still running. Only after `afterSeconds` is a doubtful case a problem.
+  const hang = hangOf(pod, { ...context, afterSeconds: 0 });
+  if (!hang || hang.reason === "LostRestartPolicy") return [];
+  const severity = hangOf(pod, context) ? "problem" : "note";
+  const age = showDuration(secondsBetween(hang.since, context.now));
+  const situation = `For ${age} now, ${describeHang(hang)}. A Pod ends only when all its containers have exited.`;
+
+  const causes = hang.blockers.filter(isHelper).map((helper): Cause => {
+    const stays = helper.verdict === "stopped-helper" || (helper.hold !== undefined && !helper.hold.untilPod);
+    return {
+      id: "helper-still-running",
+      severity,
+      container: helper.name,
+      message: `${situation} ${quote(helper.name)} ${helper.evidence.join(" and ")}.`,
+      remedy: `${remedyFor(helper)} This run will not end by itself: delete it once you have its logs and results.`,
+      snippets: [deleteCommand(pod, context)],
+      convertible: !stays,
+    };
+  });
+  const unknown = hang.blockers.filter((blocker) => !isHelper(blocker));
+  if (unknown.length === 0) return causes;
+  const suggestion = suggestionFor(pod, hang);
+  return causes.concat({
+    id: "likely-helper",
+    severity,
+    container: unknown[0]?.name,
+    message: `${situation} Nothing in the manifest says whether ${listNames(unknown)} is a helper or a slow worker.`,
+    remedy: "If it never exits by itself, put this annotation on the Pod template, or this entry in the config file.",
+    snippets: [showAnnotation(suggestion), showConfig(suggestion)],
+  });
+}
+
+function remedyFor({ verdict, hold }: ContainerVerdict): string {
+  if (verdict !== "stopped-helper") return hold?.remedy ?? MAKE_NATIVE;
+  return "The workaround that should stop it has not. Remove the workaround, and make it a native sidecar.";
+}
+
+function deleteCommand(pod: Pod, { kubectl, namespace }: Context): string {
+  // If only its Pod is deleted, a Job does the work again.
+  const owner = controllerOf(pod.metadata ?? {});
+  const isJob = owner?.kind === "Job" && owner.apiVersion === "batch/v1";
+  return kubectl("delete", "-n", namespace, isJob ? `job/${owner.name ?? ""}` : `pod/${nameOf(pod)}`);
+}
+
+export function restartCauses(pod: Pod, context: Context): Cause[] {
+  if (pod.spec?.restartPolicy !== "Always" || hasEnded(pod)) return [];
+  const outcome = podOutcome(pod, context);
+  const restarted = outcome.reason === "RestartPolicyAlways";
+  const inits = runsOf(pod).filter(({ part }) => part === "init");
+  const sentences = [
+    "The Pod has restartPolicy: Always, so it never completes: a container that exits is started again.",
+    restarted && `That is what happens to ${quote(outcome.container ?? "")}, which exited with code 0.`,
+    `Its init containers${inits.length > 0 ? ` (${listNames(inits)})` : ""} do not run again when a container restarts.`,
+  ];
+  return [
+    {
+      id: "restart-policy-always",
+      severity: restarted ? "problem" : "note",
+      container: restarted ? outcome.container : undefined,
+      message: sentences.filter(Boolean).join(" "),
+      remedy:
+        "For work that ends, use a Job, or restartPolicy: Never or OnFailure. " +
+        "Put a step that each restart needs in the container's own command.",
+    },
+  ];
+}

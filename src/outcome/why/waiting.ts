@@ -1,0 +1,100 @@
+// Why a Pod's work has not started, or cannot keep running.
+import { printable, quote } from "../../workload/text.ts";
+import { hangOf } from "../hang.ts";
+import { awaitedInit, podOutcome } from "../pod.ts";
+import { lastExit, runsOf, troubleOf, type Run } from "../runs.ts";
+import { hasEnded, nameOf, type Pod } from "../status.ts";
+import { secondsBetween, showDuration } from "../time.ts";
+import type { Cause, Context } from "./cause.ts";
+
+export const logsCommand = (pod: Pod, container: string, { kubectl, namespace }: Context): string =>
+  kubectl("logs", "-n", namespace, `pod/${nameOf(pod)}`, "-c", container);
+
+const DEADLINE = "Give the Job an activeDeadlineSeconds, since its Pod would otherwise wait for ever.";
+
+export function waitingCauses(pod: Pod, context: Context): Cause[] {
+  const outcome = podOutcome(pod, context);
+  if (hasEnded(pod) || outcome.final) return [];
+  if (outcome.reason === "Unschedulable" || outcome.reason === "SchedulingGated") {
+    const message = `No node has been found for the Pod: ${outcome.message}`;
+    const remedy = "Check its requests, node selector and tolerations. Hung Pods keep their requests: scan lists them.";
+    return [{ id: "not-scheduled", severity: "problem", message, remedy }];
+  }
+  const runs = runsOf(pod);
+  // Work that exits 0 and is restarted also backs off, but is not what needs mending.
+  const restarted = outcome.reason === "RestartPolicyAlways" ? outcome.container : undefined;
+  const troubled = runs.filter((run) => troubleOf(run) && run.name !== restarted);
+  if (troubled.length > 0) return troubled.map((run) => cannotStart(pod, run, context));
+  const awaited = outcome.state === "running" ? undefined : awaitedInit(runs);
+  if (!awaited?.status?.state?.running) return [];
+  return [awaited.part === "sidecar" ? notStarted(pod, awaited, context) : awaitedToExit(pod, awaited, runs, context)];
+}
+
+function cannotStart(pod: Pod, run: Run, context: Context): Cause {
+  const reason = troubleOf(run) ?? "";
+  const sidecar = run.part === "sidecar";
+  const subject = `${sidecar ? "Sidecar" : "Container"} ${quote(run.name)}`;
+  const cause = {
+    id: sidecar ? "sidecar-cannot-start" : "container-cannot-start",
+    severity: "problem",
+    container: run.name,
+  } as const;
+  if (reason === "CrashLoopBackOff") {
+    const exit = `exit code ${lastExit(run)?.exitCode ?? "unknown"}, restarts: ${run.status?.restartCount ?? 0}`;
+    return {
+      ...cause,
+      message: `${subject} keeps exiting (${reason}, ${exit}).`,
+      remedy: `Read its log for the cause.${sidecar ? ` A sidecar is restarted without end. ${DEADLINE}` : ""}`,
+      snippets: [logsCommand(pod, run.name, context)],
+    };
+  }
+  const detail = run.status?.state?.waiting?.message;
+  const mend = reason.includes("Image")
+    ? "Check the image's name and the pull secret."
+    : "Create the Secret or ConfigMap that it names, or correct its securityContext.";
+  return {
+    ...cause,
+    message: `${subject} cannot start (${reason})${detail ? `: ${printable(detail)}` : "."}`,
+    remedy: `${mend} ${DEADLINE}`,
+  };
+}
+
+function notStarted(pod: Pod, { name, container, status }: Run, context: Context): Cause {
+  const seconds = secondsBetween(pod.status?.startTime, context.now);
+  const gate = container.startupProbe ? "startup probe has not passed" : "postStart hook has not ended";
+  return {
+    id: "sidecar-cannot-start",
+    severity: seconds >= context.afterSeconds || status?.restartCount ? "problem" : "note",
+    container: name,
+    message: `Sidecar ${quote(name)} runs, but its ${gate} after ${showDuration(seconds)}, and the work waits for it.`,
+    remedy: `Check that it needs no later container, and that a probed port is not bound to loopback. ${DEADLINE}`,
+    snippets: [logsCommand(pod, name, context)],
+  };
+}
+
+function awaitedToExit(pod: Pod, { name, status }: Run, runs: readonly Run[], context: Context): Cause {
+  const seconds = secondsBetween(status?.state?.running?.startedAt, context.now);
+  const inits = runs.filter(({ part }) => part !== "main");
+  const stage = `Init:${inits.findIndex((run) => run.name === name)}/${inits.length}`;
+  const waits = `The Pod is at ${stage}: init container ${quote(name)} has run for ${showDuration(seconds)}`;
+  const lost = hangOf(pod, context)?.blockers[0];
+  if (lost) {
+    return {
+      id: "lost-restart-policy",
+      severity: "problem",
+      container: name,
+      message: `${waits} and will never exit: it ${lost.evidence.join(" and ")}, but has no restartPolicy: Always.`,
+      remedy: "Add restartPolicy: Always to it (native-sidecars fix does), then create the Job again.",
+    };
+  }
+  return {
+    id: "init-container-waiting",
+    severity: seconds >= context.afterSeconds ? "problem" : "note",
+    container: name,
+    message: `${waits}, and nothing after it starts until it exits.`,
+    remedy:
+      "Read its log to see what it waits for. If that is a later container of this Pod, make that one a sidecar " +
+      "and put it first. If it is itself meant to keep running, give it restartPolicy: Always.",
+    snippets: [logsCommand(pod, name, context)],
+  };
+}

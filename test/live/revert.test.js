@@ -1,0 +1,78 @@
+import { expect, test } from "vitest";
+import { applyPatch } from "../../src/convert/apply.ts";
+import { convertTemplate } from "../../src/convert/conversion.ts";
+import { analyze } from "../../src/detect/analyze.ts";
+import { workloadsOf } from "../../src/workload/workload.ts";
+import { mockApi, refusal } from "./mock-api.js";
+import { cronJobOf, run } from "./objects.js";
+
+function converted(object) {
+  const [workload] = workloadsOf(object);
+  return applyPatch(workload, convertTemplate(analyze(workload)).patch);
+}
+
+const written = cronJobOf("kill-switch", "backup", { fieldOfTheFuture: 1 });
+written.metadata.managedFields = [{ manager: "kubectl", operation: "Apply" }];
+const objects = [converted(written), cronJobOf("blocking-helper", "plain"), converted(run("blocking-helper")[0])];
+
+const store = ({ method, body }) => {
+  if (method === "GET") return undefined;
+  return { body: method === "PUT" ? { ...body, metadata: { ...body.metadata, generation: 2 } } : {} };
+};
+const writesTo = ({ requests }) => requests.filter(({ method, query }) => method !== "GET" && !query.dryRun);
+
+test("it previews by default, and names the converted Jobs", async () => {
+  const mock = await mockApi(objects, { intercept: store });
+  const { code, stdout } = await mock.run("revert");
+  expect(code).toBe(0);
+  expect(stdout).toContain(
+    'CronJob shop/backup would be reverted\n  "web" goes back to containers, with its liveness probe',
+  );
+  expect(stdout).toMatch(/immutable.*\n {2}shop\/blocking-helper\n/);
+  expect(writesTo(mock)).toEqual([]);
+});
+
+test("--write stores what the author wrote, and hands the fields back to their managers", async () => {
+  const mock = await mockApi(objects, { intercept: store });
+  expect(await mock.json("revert", "--write")).toMatchObject({ code: 0, cronJobs: [{ status: "reverted" }] });
+  expect(writesTo(mock).map(({ body }) => body)).toEqual([
+    written,
+    [
+      { op: "test", path: "/metadata/generation", value: 2 },
+      { op: "add", path: "/metadata/managedFields", value: written.metadata.managedFields },
+    ],
+  ]);
+});
+
+test("a webhook that would convert it again is found out before anything is written", async () => {
+  const intercept = ({ method, body }) => (method === "PUT" ? { body: converted(body) } : undefined);
+  const mock = await mockApi(objects, { intercept });
+  const { code, stdout } = await mock.run("revert", "--write");
+  expect(code).toBe(1);
+  expect(stdout).toContain("label --overwrite namespace/shop native-sidecars/mode=convert-pods");
+  expect(writesTo(mock)).toEqual([]);
+});
+
+test("after a conflict it reads the CronJob again", async () => {
+  const changed = { ...objects[0], metadata: { ...written.metadata, resourceVersion: "2" } };
+  const intercept = (request) => {
+    if (request.method === "GET") return request.name === "backup" ? { body: changed } : undefined;
+    return request.body.metadata?.resourceVersion === "1" ? refusal(409, "modified") : store(request);
+  };
+  const { cronJobs } = await (await mockApi(objects, { intercept })).json("revert", "cronjob/backup", "--write");
+  expect(cronJobs).toMatchObject([{ status: "reverted" }]);
+});
+
+test("a refusal, a name that is not there and a Job are exit 2", async () => {
+  const intercept = ({ method }) => (method === "PUT" ? refusal(403, "cannot update") : undefined);
+  const mock = await mockApi(objects, { intercept });
+  expect(await mock.json("revert", "--write")).toMatchObject({
+    code: 2,
+    cronJobs: [{ status: "refused", message: "cannot update" }],
+  });
+  expect(await mock.run("revert", "absent")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('no CronJob "absent"'),
+  });
+  expect(await mock.run("revert", "job/x")).toMatchObject({ code: 2, stderr: expect.stringContaining("immutable") });
+});
