@@ -13,7 +13,7 @@ export const applyPlan = (workload: Workload, plan: Plan): KubeObject =>
  * A copy of the object with one of our own patches applied. Only what those can touch is copied, so a caller's dates
  * stay dates, and a container that YAML shares through an alias changes in one place.
  */
-export function applyPatch({ object, path, spec, podMetadata }: Workload, patch: Patch): KubeObject {
+export function applyPatch({ object, path, spec, metadata, podMetadata }: Workload, patch: Patch): KubeObject {
   if (patch.length === 0) return object;
   const copies = (list: readonly Container[]) => list.map((container) => ({ ...container }));
   const lists = {
@@ -21,10 +21,14 @@ export function applyPatch({ object, path, spec, podMetadata }: Workload, patch:
     ...(spec.initContainers && { initContainers: copies(spec.initContainers) }),
   };
   let copy = withValue(object, [...path, "spec"], { ...spec, ...lists });
-  if (Object.keys(podMetadata).length > 0) {
-    const { annotations } = podMetadata;
-    copy = withValue(copy, [...path, "metadata"], {
-      ...podMetadata,
+  for (const [parent, found] of [
+    [[], metadata],
+    [path, podMetadata],
+  ] as const) {
+    if (Object.keys(found).length === 0) continue;
+    const { annotations } = found;
+    copy = withValue(copy, [...parent, "metadata"], {
+      ...found,
       ...(annotations && { annotations: { ...annotations } }),
     });
   }

@@ -1,11 +1,12 @@
 // What the author's source says, and said last time. An apply is merged into the stored object before a webhook sees
 // it, so only these side notes tell our leftovers from the author's wishes.
-import { textOf } from "../workload/annotations.ts";
 import { isList, isRecord, valueAt } from "../workload/json.ts";
 import type { ContainerList } from "../workload/objects.ts";
 import type { Workload } from "../workload/workload.ts";
+import { lastApplied, lastAppliedText } from "./last-applied.ts";
+import { recordOf } from "./record.ts";
+import { undoConversion } from "./undo.ts";
 
-const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 const CLIENT_SIDE_APPLY = "kubectl-client-side-apply";
 
 /** A container with the fields that a source sets. Only their presence counts. */
@@ -20,10 +21,16 @@ export interface Apply {
 
 /** The two versions of the source, if this update is an apply. An edit, a patch and a replace have none. */
 export function applyOf(incoming: Workload, stored: Workload, fieldManager?: string): Apply | undefined {
-  const [after, before] = [incoming, stored].map(({ metadata }) => textOf(metadata.annotations, LAST_APPLIED));
-  if (after && (after !== before || fieldManager === CLIENT_SIDE_APPLY)) {
-    const earlier = before ? parsed(before) : applied(stored, fieldManager);
-    return { before: claimsIn(earlier, stored), after: claimsIn(parsed(after), incoming) };
+  const clientSide = fieldManager === CLIENT_SIDE_APPLY || lastAppliedText(incoming) !== lastAppliedText(stored);
+  const after = clientSide ? lastApplied(incoming) : undefined;
+  if (after) {
+    const before = lastApplied(stored);
+    // A record in the earlier source is ours, unless the present one has it too: people apply what `kubectl get` gave.
+    const earlier = before && recordOf(after).length === 0 ? undoConversion(before) : before?.object;
+    return {
+      before: claimsIn(earlier ?? applied(stored, fieldManager), stored),
+      after: claimsIn(after.object, incoming),
+    };
   }
   const [now, earlier] = [applied(incoming, fieldManager), applied(stored, fieldManager)];
   return now === undefined ? undefined : { before: claimsIn(earlier, stored), after: claimsIn(now, incoming) };

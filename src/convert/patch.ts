@@ -7,7 +7,7 @@ import type { Plan, Step } from "./steps.ts";
 
 export type Patch = Operation[];
 
-function pointer(path: Path): string {
+export function pointer(path: Path): string {
   let text = "";
   for (const key of path) text += `/${jsonPatch.escapePathComponent(String(key))}`;
   return text;

@@ -10,7 +10,7 @@ import { reread, type Workload } from "../workload/workload.ts";
 import { applyPatch, applyPlan } from "./apply.ts";
 import { authorsVersion, type Authored } from "./authored.ts";
 import { applyOf } from "./claims.ts";
-import { templatePatch, type Conversion } from "./conversion.ts";
+import { stepsIn, templatePatch, type Conversion } from "./conversion.ts";
 import { annotationPatch } from "./patch.ts";
 import { inStartOrder, NO_PLAN, planConversion } from "./plan.ts";
 import { interleave, recordOf, type Moved } from "./record.ts";
@@ -40,16 +40,11 @@ interface Result {
   readonly object: KubeObject;
 }
 
-/** Steps that repeat earlier moves, for those of their containers that are in `containers`. */
-function stepsToRepeat({ spec }: Workload, record: readonly Moved[]): Step[] {
-  const places = new Map(spec.containers.map(({ name }, index) => [name, index]));
-  return record.flatMap(({ name, livenessProbe }) => {
-    const index = places.get(name);
-    if (index === undefined) return [];
-    const drop = livenessProbe && spec.containers[index]?.livenessProbe ? ["livenessProbe"] : [];
-    return [{ name, index, drop, evidence: [] }];
-  });
-}
+const stepsToRepeat = (workload: Workload, record: readonly Moved[]): Step[] =>
+  stepsIn(
+    workload,
+    record.map(({ name, livenessProbe }) => ({ name, drop: livenessProbe ? ["livenessProbe"] : [], evidence: [] })),
+  );
 
 function afresh({ workload, untouched, restated }: Authored, incoming: Workload, converter: Converter): Result {
   const current = converter.analyze(restated ? workload : incoming);

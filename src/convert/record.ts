@@ -1,7 +1,7 @@
 // What a converted template remembers of the move.
 //
 // `converted` lists the names in start order. Undoing puts them at the end of `containers`, in that order. Where the
-// source was otherwise, or a probe was dropped, `original` says so:
+// source was otherwise, or a field was changed, `original` says so:
 //   {"version":1,"moved":[{"name":"web","index":0,"livenessProbe":{…}}]}
 import { CONVERTED, namesIn, ORIGINAL, textOf } from "../workload/annotations.ts";
 import { isList, isRecord, valueAt } from "../workload/json.ts";
@@ -12,7 +12,10 @@ export interface Moved {
   readonly name: string;
   /** Its place in `containers` as they were written. */
   readonly index?: number;
+  /** The kill switch that was dropped. */
   readonly livenessProbe?: Action;
+  /** The misplaced policy that it had there. */
+  readonly restartPolicy?: string;
 }
 
 const VERSION = 1;
@@ -21,11 +24,12 @@ export function recordOf({ podMetadata: { annotations } }: Workload): Moved[] {
   const names = namesIn(annotations, CONVERTED);
   const details = names.length === 0 ? undefined : detailsIn(textOf(annotations, ORIGINAL));
   return names.map((name) => {
-    const { index, livenessProbe } = details?.get(name) ?? {};
+    const { index, livenessProbe, restartPolicy } = details?.get(name) ?? {};
     return {
       name,
       index: typeof index === "number" && Number.isInteger(index) && index >= 0 ? index : undefined,
       livenessProbe: isRecord(livenessProbe) ? livenessProbe : undefined,
+      restartPolicy: typeof restartPolicy === "string" ? restartPolicy : undefined,
     };
   });
 }
@@ -44,7 +48,8 @@ function detailsIn(text = "null"): Map<unknown, Record<string, unknown>> {
 /** Our two annotations for a record, each `undefined` if it is not needed. `staying` counts the other containers. */
 export function annotationsFor(record: readonly Moved[], staying: number): Labels {
   const plain = record.every(
-    ({ index, livenessProbe }, place) => !livenessProbe && (index === undefined || index === staying + place),
+    ({ index, livenessProbe, restartPolicy }, place) =>
+      !livenessProbe && !restartPolicy && (index === undefined || index === staying + place),
   );
   return {
     [CONVERTED]: record.length === 0 ? undefined : record.map(({ name }) => name).join(","),

@@ -3,10 +3,18 @@ import { CONVERTED, ORIGINAL } from "../workload/annotations.ts";
 import { without, withValue } from "../workload/json.ts";
 import { isSidecar, type Container, type KubeObject } from "../workload/objects.ts";
 import type { Workload } from "../workload/workload.ts";
+import { asLastApplied, LAST_APPLIED, lastApplied } from "./last-applied.ts";
 import { interleave, recordOf, type Moved } from "./record.ts";
 
 /** The object as its author wrote it. One that we never converted is returned as it is. */
 export function undoConversion(workload: Workload): KubeObject {
+  const object = undoMoves(workload);
+  const source = object === workload.object ? undefined : lastApplied(workload);
+  if (!source || recordOf(source).length === 0) return object;
+  return withValue(object, ["metadata", "annotations", LAST_APPLIED], asLastApplied(undoMoves(source)));
+}
+
+function undoMoves(workload: Workload): KubeObject {
   const record = recordOf(workload);
   if (record.length === 0) return workload.object;
   const { containers } = workload.spec;
@@ -24,9 +32,10 @@ export function undoConversion(workload: Workload): KubeObject {
   );
 }
 
-export const asWritten = (sidecar: Container, { livenessProbe }: Moved): Container => ({
+export const asWritten = (sidecar: Container, { livenessProbe, restartPolicy }: Moved): Container => ({
   ...(livenessProbe && { livenessProbe }),
   ...without(sidecar, ["restartPolicy"]),
+  ...(restartPolicy && { restartPolicy }),
 });
 
 /** The object with these containers, and no trace of a conversion. */

@@ -82,7 +82,7 @@ function quitUrls({ behaviour, container }: Process): QuitUrl[] {
   let inScript = urlsOfScripts.get(behaviour);
   if (!inScript) {
     // A here-document is no word of any command, so the whole text is searched, less its comment lines.
-    const text = [...(container.command ?? []), ...(container.args ?? [])].join(" ");
+    const text = [...(container.command ?? []), ...(container.args ?? [])].join("\n");
     inScript = quitUrlsIn(text.replace(/^[ \t]*#.*/gm, ""));
     urlsOfScripts.set(behaviour, inScript);
   }

@@ -29,7 +29,7 @@ export function call(route, mode, object, { config, unsupported, ...request } = 
   if (decision.error) throw decision.error;
   const { allowed, patch, warnings = [], status } = decision.review.response;
   const operations = patch ? JSON.parse(Buffer.from(patch, "base64").toString()) : [];
-  const patched = jsonPatch.applyPatch(overTheWire(object), operations, true).newDocument;
+  const patched = jsonPatch.applyPatch(overTheWire(object), overTheWire(operations), true).newDocument;
   return { ...decision, allowed, warnings, message: status?.message, operations, object: patched };
 }
 

@@ -1,0 +1,22 @@
+// kubectl keeps the source of a client-side apply in an annotation, and works out the next apply's deletions from it.
+import { textOf } from "../workload/annotations.ts";
+import { ShapeError } from "../workload/shape.ts";
+import { workloadsOf, type Workload } from "../workload/workload.ts";
+
+export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+
+export const lastAppliedText = ({ metadata }: Workload): string | undefined =>
+  textOf(metadata.annotations, LAST_APPLIED);
+
+/** The workload in the annotation, if it holds one that can be read. */
+export function lastApplied(workload: Workload): Workload | undefined {
+  try {
+    const [source] = workloadsOf(JSON.parse(lastAppliedText(workload) ?? "null"));
+    return source?.kind === workload.kind ? source : undefined;
+  } catch (error) {
+    if (error instanceof SyntaxError || error instanceof ShapeError) return undefined;
+    throw error;
+  }
+}
+
+export const asLastApplied = (source: unknown): string => `${JSON.stringify(source)}\n`;
