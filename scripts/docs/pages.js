@@ -1,0 +1,10 @@
+import { catalogPage } from "./catalog.js";
+import { controllersPage } from "./controllers.js";
+import { rulesPage } from "./rules.js";
+
+/** The generated pages, by their path from the root of the project. */
+export const PAGES = {
+  "docs/catalog.md": catalogPage,
+  "docs/controllers.md": controllersPage,
+  "docs/rules.md": rulesPage,
+};

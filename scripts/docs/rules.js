@@ -1,0 +1,18 @@
+import { RULES } from "../../dist/rules/rules.js";
+
+const INTRODUCTION = `# Rules
+
+<!-- Generated from src/rules by \`npm run docs\`. -->
+
+The webhook, \`check\` and the library apply the same rules. An error fails \`check\`, and rejects in the cluster [where that stops no schedule and blocks no edit](modes.md#what-is-rejected). The [config file](config.md#rules) can change a severity. One mistake gives one error.
+`;
+
+export const rulesPage = () =>
+  [
+    INTRODUCTION,
+    "| Rule | Severity | Finds |",
+    "|---|---|---|",
+    ...RULES.map(({ id, severity, summary }) => `| [\`${id}\`](#${id}) | ${severity} | ${summary} |`),
+    ...RULES.map(({ id, explanation }) => `\n## ${id}\n\n${explanation}`),
+    "",
+  ].join("\n");
