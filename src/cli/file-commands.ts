@@ -42,6 +42,7 @@ Exit codes: 0 no errors, 1 errors found, 2 could not run or read.`,
   addFileCommand(program, "fix", "turn the helpers in manifests into native sidecars, and print the result")
     .addOption(new Option("-w, --write", "change the files in place").conflicts("diff"))
     .option("--diff", "print a unified diff")
+    .option("--allow-empty", "accept an empty stdin, as Helm 3 sends for a chart that has only hooks")
     .addHelpText(
       "after",
       `

@@ -1,7 +1,7 @@
 // Source lines for a report, which may end up in a public CI log.
 import { isAlias, isMap, isScalar, isSeq, type ParsedNode } from "yaml";
 import { printable } from "../workload/text.ts";
-import { applyEdits, lineEnd, matchEnd } from "./text.ts";
+import { applyEdits, lineBefore, lineEnd, matchEnd } from "./text.ts";
 import type { Document } from "./yaml/document.ts";
 import { endOf, keyOf, resolved, type Place } from "./yaml/locate.ts";
 import { lineAt } from "./yaml/split.ts";
@@ -30,7 +30,7 @@ export function excerptAt(document: Document, { offset, node }: Place): SourceLi
   const end = Math.max(node ? endOf(text, node) : 0, offset + 1);
   const lines: SourceLine[] = [];
   // Minified JSON is one long line, of which the part at the place is shown.
-  const before = /[^\r\n]*$/.exec(text.slice(Math.max(0, offset - MAX_WIDTH / 2), offset))?.[0] ?? "";
+  const before = lineBefore(text, offset, MAX_WIDTH / 2);
   let start = before.length < MAX_WIDTH / 2 ? offset - before.length : offset;
   while (start < end && lines.length < MAX_LINES) {
     const stop = matchEnd(SHOWN, text, start) ?? start;

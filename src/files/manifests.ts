@@ -78,6 +78,7 @@ function manifestsOf(file: string, document: Document, { object, path }: Located
   };
   try {
     const workloads = workloadsOf(object);
+    if (isMisspelt(object)) tell("warning", new ShapeError(["kind"], "Job or CronJob"), "the object was not read");
     for (const { malformed } of workloads)
       for (const [{ name }, error] of malformed) tell("warning", error, `container ${quote(name)} is taken for work`);
     return workloads.map((workload) => ({ workload, path }));
@@ -86,6 +87,12 @@ function manifestsOf(file: string, document: Document, { object, path }: Located
     tell("error", error, "the object was not read");
     return [];
   }
+}
+
+/** The group `batch` has no other kinds, so `kind: job` is a mistake and not some other tool's object. */
+function isMisspelt(object: unknown): boolean {
+  const [apiVersion, kind] = [valueAt(object, ["apiVersion"]), valueAt(object, ["kind"])];
+  return apiVersion === "batch/v1" && kind !== "Job" && kind !== "CronJob" && valueAt(object, ["spec"]) !== undefined;
 }
 
 function warnOfDuplicates(file: string, document: Document, complain: Complain): void {

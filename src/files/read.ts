@@ -27,7 +27,6 @@ export const nameOf = (path: string): string => (path === STDIN ? STDIN_NAME : p
 
 export async function readSource({ path, found }: Input): Promise<Source> {
   const decoded = decode(path === STDIN ? await readStream(process.stdin) : await readPath(path));
-  if (path === STDIN && decoded.text.trim() === "") throw new Error("it is empty; did the command before it fail?");
   return { ...decoded, file: nameOf(path), found };
 }
 

@@ -9,6 +9,8 @@ export interface Selection {
   readonly exclude?: readonly string[];
   /** Treats named files as if they were found in a folder. */
   readonly onlyManifests?: boolean;
+  /** Otherwise an empty stdin is an error, since that is what a failed `helm template` leaves. */
+  readonly allowEmpty?: boolean;
 }
 
 export async function* sourcesOf(
@@ -23,7 +25,9 @@ export async function* sourcesOf(
       if (seen.has(identity)) continue;
       seen.add(identity);
       const source = await load(input, complain);
-      if (source) yield source;
+      if (input.path === STDIN && source?.text.trim() === "" && !selection.allowEmpty)
+        complain({ file: source.file, severity: "error", message: "it is empty; did the command before it fail?" });
+      else if (source) yield source;
     }
   }
 }

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { foldersUpToRepository } from "./repository.ts";
-import { lineEnd, lineStart } from "./text.ts";
+import { lineAround } from "./text.ts";
 
 export const isChartTemplates = (folder: string): boolean =>
   basename(folder) === "templates" && existsSync(join(dirname(folder), "Chart.yaml"));
@@ -18,8 +18,8 @@ const TEMPLATE_LINE = /^[ \t]*(\{\{|\{%)/;
 
 /** Whether a template action explains a syntax error. Rendered manifests hold `{{` too, in alert rules and the like. */
 export function isTemplateError(text: string, offset: number): boolean {
-  const line = text.slice(lineStart(text, offset), lineEnd(text, offset));
-  const above = text.slice(0, offset).split("\n").slice(-2);
+  const line = lineAround(text, offset);
+  const above = text.slice(0, offset).slice(-1000).split("\n").slice(-2);
   return line.includes("{{") || [...above, line].some((it) => TEMPLATE_LINE.test(it)) || HELM_ACTION.test(text);
 }
 

@@ -1,4 +1,9 @@
-import type { Span } from "./yaml/split.ts";
+// Lines and ranges of a text, and edits to it.
+
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+}
 
 export interface Edit extends Span {
   readonly text: string;
@@ -40,15 +45,24 @@ export function matchEnd(sticky: RegExp, text: string, offset: number): number |
 export const lineEnd = (text: string, offset: number): number =>
   matchEnd(/[^\r\n]*(\r\n?|\n)/y, text, offset) ?? text.length;
 
-export const columnOf = (text: string, offset: number): number => offset - lineStart(text, offset);
+export const lineAround = (text: string, offset: number): string =>
+  text.slice(lineStart(text, offset), lineEnd(text, offset));
 
-/** The white space that starts the line of an offset. */
-export function indentAt(text: string, offset: number): string {
-  const start = lineStart(text, offset);
-  return text.slice(start, matchEnd(/[ \t]*/y, text, start));
+/** How far layout is looked for. Minified JSON is one line, which must not be scanned again for each edit. */
+const REACH = 1000;
+
+/** What stands before an offset on its line. */
+export function lineBefore(text: string, offset: number, reach = REACH): string {
+  const window = text.slice(Math.max(0, offset - reach), offset);
+  return window.slice(lineStart(window, window.length));
 }
 
-export const lineBreakOf = (text: string): string => /\r\n?|\n/.exec(text)?.[0] ?? "\n";
+export const columnOf = (text: string, offset: number): number => lineBefore(text, offset).length;
+
+/** The white space that starts the line of an offset. */
+export const indentAt = (text: string, offset: number): string => /^[ \t]*/.exec(lineBefore(text, offset))?.[0] ?? "";
+
+export const lineBreakOf = (text: string): string => /(?<=[^\r])(\r\n?|\n)/.exec(text.slice(-REACH))?.[0] ?? "\n";
 
 /** Moves every line that is not empty to the right, or to the left as far as its spaces allow. */
 export const shift = (lines: string, columns: number): string =>

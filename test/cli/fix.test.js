@@ -46,6 +46,10 @@ test("--write keeps the mode and a link, and touches nothing else", () => {
   expect([statSync(join(cwd, "b.yaml")).ino, readdirSync(join(cwd, "real"))]).toEqual([ino, ["a.yaml"]]);
 });
 
+test("an empty stdin is an error unless it is allowed", () => {
+  expect([[], ["--allow-empty"]].map((flags) => cli(["fix", "-", ...flags], { input: "" }).status)).toEqual([2, 0]);
+});
+
 test("--write refuses stdin", () => {
   expect(cli(["fix", "--write", "-"], { input: BLOCKED })).toMatchObject({ status: 2, stdout: "" });
 });

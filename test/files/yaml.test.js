@@ -1,11 +1,13 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { stringify } from "yaml";
+import { parse, stringify } from "yaml";
+import { checkText } from "../../src/files/check.ts";
 import { decode, encode } from "../../src/files/encoding.ts";
+import { fixText } from "../../src/files/fix.ts";
 import { documentsIn } from "../../src/files/manifests.ts";
 import { lineOf } from "../../src/files/yaml/locate.ts";
 import { SPELLINGS } from "./spellings.js";
-import { BLOCKED, documentsOf, job, valuesOf } from "./support.js";
+import { BLOCKED, CONVERTED, documentsOf, job, valuesOf } from "./support.js";
 
 function read(text, source = {}) {
   const problems = [];
@@ -70,6 +72,10 @@ describe("workloads", () => {
     expect(problems).toMatchObject([{ severity: "warning", line: 12, message: expect.stringContaining("in quotes") }]);
   });
 
+  test("with a misspelt kind get a warning", () => {
+    expect(read(BLOCKED.replace("Job", "job")).problems).toMatchObject([{ severity: "warning", line: 2 }]);
+  });
+
   test("whose containers are no list are an error", () => {
     expect(read(job("containers: none\n")).problems).toMatchObject([{ severity: "error", line: 9 }]);
   });
@@ -78,6 +84,35 @@ describe("workloads", () => {
     const [value] = valuesOf("__proto__: &p {kind: Job}\nb: {<<: {__proto__: *p}}\n");
     expect(JSON.stringify(value)).toBe('{"__proto__":{"kind":"Job"},"b":{"__proto__":{"kind":"Job"}}}');
     expect([value.kind, value.b.kind, {}.kind]).toEqual([undefined, undefined, undefined]);
+  });
+});
+
+describe("a large List from kubectl", () => {
+  const padded = (text) => ({ ...valuesOf(text)[0], status: { note: "x".repeat(400_000) } });
+  const listOf = (text) => ({ apiVersion: "v1", items: [1, 2, 3].map(() => padded(text)), kind: "List", metadata: {} });
+  const printers = {
+    YAML: (list) => stringify(list, { indentSeq: false }),
+    "YAML with CRLF": (list) => printers.YAML(list).replaceAll("\n", "\r\n"),
+    JSON: (list) => JSON.stringify(list, null, 4),
+  };
+
+  test.each(Object.entries(printers))("in %s is read and fixed item by item", (_, print) => {
+    const source = { file: "a", text: print(listOf(BLOCKED)), found: false };
+    expect(documentsOf(source.text).length).toBeGreaterThanOrEqual(3);
+    const lines = source.text.split("\n").flatMap((line, index) => (/name"?: "?migrate/.test(line) ? [index - 2] : []));
+    const offByBrace = source.text.startsWith("{") ? 1 : 0;
+    expect(checkText(source, {}, expect.unreachable).map(({ line }) => line + offByBrace)).toEqual(lines);
+    expect(parse(fixText(source, {}, expect.unreachable).text)).toEqual(listOf(CONVERTED));
+  });
+
+  test("that was cut off is broken", () => {
+    expect(read(printers.JSON(listOf(BLOCKED)).slice(0, -60)).problems).toMatchObject([{ severity: "error" }]);
+  });
+
+  test("with anchors is read whole", () => {
+    const list = listOf(BLOCKED);
+    const { problems, workloads } = read(printers.YAML({ ...list, items: [...list.items, list.items[0]] }));
+    expect([problems, workloads.length]).toEqual([[], 4]);
   });
 });
 
@@ -92,6 +127,8 @@ describe("broken YAML", () => {
     ["a: 1\nb: *hunter2\n", 2, "no anchor"],
     ["a: 1\nb: |hunter2\n", 2, "unexpected text"],
     ['a: 1\nb: "\\hunter2"\n', 2, "escape"],
+    ["```yaml\na: 1\n```\n", 1, "Markdown"],
+    ["a: 1\nb:\u00a0hunter2\nc: 1\n", 2, "no-break space"],
     ["a: 1\nb: @hunter2\n", 2, "reserved"],
     ["a: 1\nb: &x [*x]\n", 2, "no anchor"],
     ["a: 1\n<<: hunter2\n", 2, "takes a map"],

@@ -2,10 +2,9 @@
 import { isScalar, type YAMLMap } from "yaml";
 import type { Document } from "../yaml/document.ts";
 import { entryOf, keyOf } from "../yaml/locate.ts";
-import type { Span } from "../yaml/split.ts";
 import { isMerge } from "../yaml/values.ts";
 import { insertBefore, itemsOf, separatorRemovals, type Item } from "./items.ts";
-import { columnOf, insert, lineBreakOf, lineEnd, lineStart, type Edit } from "../text.ts";
+import { columnOf, insert, lineBreakOf, lineEnd, lineStart, type Edit, type Span } from "../text.ts";
 
 const POLICY = "restartPolicy";
 

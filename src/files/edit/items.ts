@@ -2,7 +2,6 @@
 import { isPair, type YAMLMap, type YAMLSeq } from "yaml";
 import type { Document } from "../yaml/document.ts";
 import { endOf } from "../yaml/locate.ts";
-import type { Span } from "../yaml/split.ts";
 import {
   columnOf,
   indentAt,
@@ -13,6 +12,7 @@ import {
   previousLine,
   remove,
   type Edit,
+  type Span,
 } from "../text.ts";
 
 /** It starts at its dash, anchor or key, and ends with its value. */

@@ -7,12 +7,11 @@ import { quote } from "../../workload/text.ts";
 import { SourceError } from "../problem.ts";
 import type { Document } from "../yaml/document.ts";
 import { endOf, entryOf, locate } from "../yaml/locate.ts";
-import type { Span } from "../yaml/split.ts";
 import type { Entry } from "../yaml/values.ts";
 import { containerEdits, quoteOf } from "./container.ts";
 import { insertBefore, itemsOf, nextToken, separatorRemovals, type Item } from "./items.ts";
 import { asBlockItem, asFlowLines, asFlowText, cut, hadOwnLines, type Piece } from "./pieces.ts";
-import { columnOf, indentAt, insert, lineBreakOf, lineEnd, remove, type Edit } from "../text.ts";
+import { columnOf, indentAt, insert, lineBreakOf, lineEnd, remove, type Edit, type Span } from "../text.ts";
 
 /** Where a new `initContainers` goes, relative to `containers`. */
 export type Side = "before" | "after";

@@ -1,7 +1,8 @@
 import { Composer, CST, Parser, type ParsedNode } from "yaml";
 import { SourceError } from "../problem.ts";
+import type { Span } from "../text.ts";
 import { LenientLexer } from "./lexer.ts";
-import type { Chunk, Span } from "./split.ts";
+import type { Chunk } from "./split.ts";
 import { syntaxError } from "./syntax-errors.ts";
 import { MAX_DEPTH, tooDeep, valuesOf, type Values } from "./values.ts";
 

@@ -1,9 +1,6 @@
 // kubectl cuts a file into documents before it parses them, so a mistake in one leaves the others readable.
-
-export interface Span {
-  readonly start: number;
-  readonly end: number;
-}
+import type { Span } from "../text.ts";
+import { partsOf } from "./lists.ts";
 
 /** The text of one document, and its place in the file. */
 export interface Chunk {
@@ -22,11 +19,13 @@ const SEPARATOR =
 export function* splitDocuments(text: string): Generator<Chunk> {
   let firstLine = 1;
   let counted = 0;
-  for (const { start, end } of jsonValues(text) ?? yamlDocuments(text)) {
-    if (start === end) continue;
-    firstLine += text.slice(counted, start).match(LINE_BREAK)?.length ?? 0;
-    counted = start;
-    yield { text: text.slice(start, end), start, firstLine };
+  for (const document of jsonValues(text) ?? yamlDocuments(text)) {
+    for (const { start, end } of partsOf(text, document)) {
+      if (start === end) continue;
+      firstLine += text.slice(counted, start).match(LINE_BREAK)?.length ?? 0;
+      counted = start;
+      yield { text: text.slice(start, end), start, firstLine };
+    }
   }
 }
 

@@ -1,5 +1,6 @@
 import { isCollection, isScalar, visit, type Document, type ErrorCode, type YAMLError } from "yaml";
 import { SourceError } from "../problem.ts";
+import { lineAround } from "../text.ts";
 
 /** The package's own messages can quote the source, and so a secret. */
 const CAUSES: Partial<Record<ErrorCode, string>> = {
@@ -26,11 +27,24 @@ export function syntaxError(document: Document.Parsed, text: string): SourceErro
     .filter(({ message }) => !TOLERATED.some((pattern) => pattern.test(message)))
     .sort((a, b) => a.pos[0] - b.pos[0]);
   if (!error) return undefined;
-  const { cause, offset } = unclosed(document, text, error) ?? {
-    cause: CAUSES[error.code] ?? error.code.toLowerCase().replaceAll("_", " "),
-    offset: error.pos[0],
-  };
+  const { cause, offset } = pasted(text, error) ??
+    unclosed(document, text, error) ?? {
+      cause: CAUSES[error.code] ?? error.code.toLowerCase().replaceAll("_", " "),
+      offset: error.pos[0],
+    };
   return new SourceError(`broken YAML: ${cause}`, offset);
+}
+
+/** What copying from a web page or a chat leaves behind. */
+const PASTED = [
+  { pattern: /^```/, cause: "remove the Markdown code fence" },
+  { pattern: /(^ *-?|:)\u00a0/, cause: "a no-break space (U+00A0) stands where a space belongs" },
+];
+
+function pasted(text: string, { pos: [offset] }: YAMLError) {
+  const line = lineAround(text, offset);
+  const found = PASTED.find(({ pattern }) => pattern.test(line));
+  return found && { cause: found.cause, offset };
 }
 
 const CLOSERS = new Map(Object.entries({ "[": "]", "{": "}", '"': '"', "'": "'" }));
