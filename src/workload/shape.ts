@@ -35,9 +35,10 @@ export const boolean: Shape = (value) => (typeof value === "boolean" ? undefined
 export const scalar: Shape = (value) => (typeof value === "object" ? mismatch("a single value") : undefined);
 
 export const listOf =
-  (item: Shape): Shape =>
+  (item: Shape, limit = Infinity): Shape =>
   (value) => {
     if (!isList(value)) return mismatch("a list");
+    if (value.length > limit) return mismatch(`a list of at most ${limit} entries`);
     for (let index = 0; index < value.length; index++) {
       const found = item(value[index]);
       if (found) return under(index, found);

@@ -1,7 +1,10 @@
 // The types of the fields that are read, checked once so that the rest of the code can trust `objects.ts`.
 import { listOf, record, scalar, string } from "./shape.ts";
 
-const named = record({ name: string }, ["name"]);
+/** Far more than a node can run, and few enough that no review holds up the others for long. */
+const MAX_CONTAINERS = 1000;
+
+const containers = listOf(record({ name: string }, ["name"]), MAX_CONTAINERS);
 const port = record({ port: scalar });
 const action = record({ exec: record({ command: listOf(string) }), httpGet: port, tcpSocket: port, grpc: port });
 
@@ -12,7 +15,7 @@ export const METADATA = record({
   managedFields: listOf(record({ manager: string })),
 });
 
-export const POD_SPEC = record({ containers: listOf(named), initContainers: listOf(named), volumes: listOf(record()) });
+export const POD_SPEC = record({ containers, initContainers: containers, volumes: listOf(record()) });
 
 export const JOB_SPEC = record({
   podFailurePolicy: record({
