@@ -12,27 +12,31 @@ export class Refusal extends Error {
   }
 }
 
-const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
+const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,[]{}');
 
-function nestsDeeperThan(limit: number, json: Buffer): boolean {
-  if (json.length <= limit) return false;
+/** The limit that a body exceeds, found before the parser spends seconds and hundreds of megabytes on it. */
+function excessOf(json: Buffer, limits: Limits): string | undefined {
+  if (json.length <= Math.min(limits.depth, limits.values)) return undefined;
   let depth = 0;
+  let values = 0;
   for (let index = 0; index < json.length; index++) {
     const byte = json[index];
     if (byte === QUOTE) {
       while (++index < json.length && json[index] !== QUOTE) if (json[index] === BACKSLASH) index++;
-    } else if (byte === OPEN_LIST || byte === OPEN_OBJECT) {
-      if (++depth > limit) return true;
     } else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) {
       depth--;
+    } else if (byte === COMMA || byte === OPEN_LIST || byte === OPEN_OBJECT) {
+      if (byte !== COMMA && ++depth > limits.depth) return `nests deeper than ${limits.depth} levels`;
+      if (++values > limits.values) return `has more than ${limits.values} values`;
     }
   }
-  return false;
+  return undefined;
 }
 
 /** `JSON.parse` makes `__proto__` an own key like any other. Fastify's parser would refuse the object. */
 function parse(json: Buffer, limits: Limits): unknown {
-  if (nestsDeeperThan(limits.depth, json)) return new Refusal(400, `the body nests deeper than ${limits.depth} levels`);
+  const excess = excessOf(json, limits);
+  if (excess) return new Refusal(400, `the body ${excess}`);
   try {
     return JSON.parse(json.toString());
   } catch (error) {

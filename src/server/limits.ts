@@ -7,6 +7,8 @@ export const LIMITS = {
   bodyBytes: 7 * MIB,
   /** The API server's own limit. */
   depth: 10_000,
+  /** Fields and list items. An empty object or list counts twice. */
+  values: 500_000,
   /** While this much of unfinished bodies is held, only small ones are read. */
   pendingBytes: 64 * MIB,
   smallBodyBytes: 64 * 1024,

@@ -44,6 +44,14 @@ describe("reviews", () => {
     expect({}.polluted).toBeUndefined();
   });
 
+  test("an object with 50,000 env entries, sent twice, is within the limit on values", async () => {
+    const app = await startApp();
+    const env = Array.from({ length: 50_000 }, (_, index) => ({ name: `SETTING_${index}`, value: "a".repeat(20) }));
+    const large = job([{ ...WORK, env }, HELPER]);
+    const answer = await app.post("/mutate/convert", review(large, { oldObject: large }));
+    expect(JSON.stringify(patchOf(answer))).toContain("Always");
+  });
+
   test("a 3 MB object, sent twice as in an update, is converted", async () => {
     const app = await startApp();
     const large = job([{ ...WORK, env: [{ name: "DATA", value: '[{"é\\'.repeat(375_000) }] }, HELPER]);
@@ -68,6 +76,7 @@ describe("bad input gets a clear refusal, and the server goes on", () => {
     ["a declared length over the limit", overLimit, {}, 413, /limit of 7340032 bytes/],
     ["chunks over the limit", overLimit, { "transfer-encoding": "chunked" }, 413, /limit of 7340032/],
     ["nesting over the limit", nested(LIMITS.depth + 1), {}, 400, /deeper than 10000 levels/],
+    ["millions of values", `[${"{},".repeat(2_000_000)}0]`, {}, 400, /more than 500000 values/],
     ["megabytes of nesting", nested(3_000_000), {}, 400, /deeper than 10000 levels/],
   ])("%s", async (_name, body, headers, status, message) => {
     const app = await startApp();
