@@ -1,0 +1,160 @@
+// What the chart renders, with no Pod started.
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { describe, expect, inject, test } from "vitest";
+import { parse, parseAllDocuments } from "yaml";
+import { connect } from "./support/cluster.js";
+import { tools } from "./support/local-cluster.js";
+import { ROOT } from "./support/webhook.js";
+
+const cluster = connect(inject("clusterFolder"));
+const CHART = join(ROOT, "manifests/chart");
+
+const templateArgs = (values) => ["template", "a", CHART, "-n", "home", "--kube-version=1.29.0", `--set=${values}`];
+
+async function render(values = "", helm = "helm") {
+  const { stdout } = await cluster.must(helm, templateArgs(values));
+  return parseAllDocuments(stdout).map((document) => document.toJS());
+}
+
+const ofKind = (objects, kind) => objects.filter((object) => object.kind.endsWith(kind));
+const webhooksIn = (objects) => ofKind(objects, "WebhookConfiguration").flatMap(({ webhooks }) => webhooks);
+
+const OPERATORS = {
+  In: (value, values) => values.includes(value),
+  NotIn: (value, values) => !values.includes(value),
+  Exists: (value) => value !== undefined,
+  DoesNotExist: (value) => value === undefined,
+};
+
+/** The paths that a resource's requests are sent to from a namespace, before any match condition. */
+function pathsFor(objects, resource, name, mode) {
+  const labels = { "kubernetes.io/metadata.name": name, "native-sidecars/mode": mode };
+  return webhooksIn(objects)
+    .filter(({ rules }) => rules[0].resources.includes(resource))
+    .filter(({ namespaceSelector }) =>
+      namespaceSelector.matchExpressions.every(({ key, operator, values }) => OPERATORS[operator](labels[key], values)),
+    )
+    .map(({ clientConfig }) => clientConfig.service.path);
+}
+
+const PATHS = {
+  convert: {
+    jobs: ["/mutate/convert", "/validate/convert"],
+    pods: ["/prepare", "/mutate/convert", "/validate/convert"],
+  },
+  "convert-pods": {
+    jobs: ["/mutate/convert-pods", "/validate/convert-pods"],
+    pods: ["/prepare", "/mutate/convert-pods", "/validate/convert-pods"],
+  },
+  // Two webhooks with opposite conditions, of which one fails closed.
+  enforce: { jobs: ["/mutate/enforce", "/validate/enforce", "/validate/enforce"], pods: ["/validate/enforce"] },
+  warn: { jobs: ["/mutate/warn", "/validate/warn"], pods: ["/validate/warn"] },
+  off: { jobs: ["/mutate/off"], pods: [] },
+};
+
+describe.concurrent("the chart", () => {
+  test("is what the plain manifests hold, and a difference is noticed", async () => {
+    const check = (folder) =>
+      cluster.run(process.execPath, [join(ROOT, "scripts/render-manifests.js"), "--check", `--folder=${folder}`]);
+    expect(await check(join(ROOT, "manifests"))).toMatchObject({ code: 0, stderr: "" });
+
+    const copy = mkdtempSync(join(tmpdir(), "manifests-"));
+    cpSync(join(ROOT, "manifests"), copy, { recursive: true });
+    const values = join(copy, "chart/values.yaml");
+    writeFileSync(values, readFileSync(values, "utf8").replace("replicas: 2", "replicas: 3"));
+    const result = await check(copy).finally(() => rmSync(copy, { recursive: true }));
+    expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining("deployment.yaml differs") });
+  });
+
+  test("has the package's version, passes lint, and renders alike under Helm 3 and 4", async () => {
+    const { version } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+    expect(parse(readFileSync(join(CHART, "Chart.yaml"), "utf8"))).toMatchObject({ version, appVersion: version });
+    await cluster.must("helm", ["lint", "--strict", "--kube-version=1.29.0", CHART]);
+    if (cluster.folder) expect(await render("", join(tools("helm-3"), "helm"))).toEqual(await render());
+  });
+
+  test.for(Object.keys(PATHS))("sends each namespace to its mode under defaultMode=%s", async (defaultMode) => {
+    const objects = await render(`defaultMode=${defaultMode},excludedNamespaces={legacy}`);
+    for (const label of [...Object.keys(PATHS), undefined, "", "Convert"]) {
+      const expected = PATHS[label ?? defaultMode] ?? PATHS.off;
+      for (const resource of ["jobs", "pods"]) {
+        expect(pathsFor(objects, resource, "shop", label), `${resource}, ${label}`).toEqual(expected[resource]);
+        for (const name of ["kube-system", "home", "legacy"])
+          expect(pathsFor(objects, resource, name, label)).toEqual([]);
+      }
+    }
+  });
+
+  test("fails closed only where the values say", async () => {
+    const closed = async (values) =>
+      webhooksIn(await render(values))
+        .filter(({ failurePolicy }) => failurePolicy !== "Ignore")
+        .map(({ name }) => name.replace(".native-sidecars", ""));
+    expect(await closed("defaultMode=enforce")).toEqual(["validate-templates.default", "validate-templates.enforce"]);
+    expect(await closed("failurePolicy.enforce=Ignore")).toEqual([]);
+    expect(await closed("failurePolicy.enforce=Ignore,failurePolicy.default=Fail")).toEqual(
+      ["convert", "convert-pods", "enforce"].flatMap((mode) => [`validate-jobs.${mode}`, `validate-pods.${mode}`]),
+    );
+  });
+
+  test.for([
+    ["defaultMode=on", /defaultMode/],
+    ["defaultmode=convert", /defaultmode/],
+    ["hostNetwork=true", /kubelet listens on 10250/],
+    ["certificate.source=secret", /needs certificate\./],
+  ])("refuses %s", async ([values, reason]) => {
+    expect(await cluster.run("helm", templateArgs(values))).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(reason),
+    });
+  });
+
+  test.for([
+    ["certificate.source=cert-manager", "native-sidecars-serving", undefined],
+    ["certificate.source=secret,certificate.secretName=mine,certificate.caBundle=PEM", "mine", "UEVN"],
+  ])(
+    "with %s, mounts the certificate and may not touch Secrets or webhooks",
+    async ([values, secretName, caBundle]) => {
+      const objects = await render(values);
+      const { spec } = ofKind(objects, "Deployment")[0].spec.template;
+      expect(spec.volumes).toContainEqual({ name: "tls", secret: { secretName } });
+      expect(spec.containers[0].args.filter((arg) => arg.includes("cert"))).toEqual([
+        `--cert-dir=${spec.containers[0].volumeMounts.find(({ name }) => name === "tls").mountPath}`,
+      ]);
+      const resources = ofKind(objects, "Role").flatMap(({ rules }) => rules.flatMap((rule) => rule.resources));
+      expect(resources).toEqual(["nodes", "events"]);
+      for (const { clientConfig } of webhooksIn(objects)) expect(clientConfig.caBundle).toBe(caBundle);
+    },
+  );
+
+  test("tells cert-manager which CA to inject", async () => {
+    const objects = await render("certificate.source=cert-manager");
+    const leaf = ofKind(objects, "Certificate").find(({ metadata }) => metadata.name === "native-sidecars");
+    expect(leaf.spec).toMatchObject({ dnsNames: ["native-sidecars.home.svc"], duration: "7776000s" });
+    for (const { metadata } of ofKind(objects, "WebhookConfiguration")) {
+      expect(metadata.annotations).toEqual({ "cert-manager.io/inject-ca-from": "home/native-sidecars" });
+    }
+  });
+
+  test("renders its options as objects that the API server accepts", async () => {
+    const objects = await render(
+      "hostNetwork=true,port=10260,networkPolicy.enabled=true,networkPolicy.webhookFrom[0].ipBlock.cidr=10.0.0.0/28," +
+        "serviceMonitor.enabled=true,prometheusRule.enabled=true,prometheusRule.labels.team=a,podLabels.team=a," +
+        "priorityClassName=high,tolerations[0].operator=Exists,imagePullSecrets[0].name=pull",
+    );
+    expect(ofKind(objects, "Deployment")[0].spec.template.spec).toMatchObject({
+      hostNetwork: true,
+      priorityClassName: "high",
+    });
+    expect(ofKind(objects, "NetworkPolicy")[0].spec.ingress[0].ports).toEqual([{ port: 10260 }]);
+    expect(ofKind(objects, "ServiceMonitor")[0].spec.endpoints).toMatchObject([{ port: "metrics" }]);
+    expect(ofKind(objects, "PrometheusRule")).toMatchObject([
+      { metadata: { labels: { team: "a" } }, spec: parse(readFileSync(join(CHART, "alerts.yaml"), "utf8")) },
+    ]);
+    const items = ["Deployment", "NetworkPolicy"].flatMap((kind) => ofKind(objects, kind));
+    for (const { metadata } of items) metadata.namespace = "default";
+    await cluster.kubectl(["create", "--dry-run=server", "-f", "-"], { apiVersion: "v1", kind: "List", items });
+  });
+});

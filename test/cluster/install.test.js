@@ -1,0 +1,349 @@
+// The real Dockerfile, installed both ways, and what happens when parts of it fail. The tests build on each other.
+import { X509Certificate } from "node:crypto";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import { afterAll, beforeAll, describe, expect, inject, test } from "vitest";
+import { issueLeaf } from "../../src/cluster/webhook/x509.ts";
+import { connect, until } from "./support/cluster.js";
+import { buildImage } from "./support/image.js";
+import { cronJob, dryRun, HELPER, job, WORK } from "./support/install-objects.js";
+import { tools } from "./support/local-cluster.js";
+import { ROOT } from "./support/webhook.js";
+
+const cluster = connect(inject("clusterFolder"));
+const { version } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+const CONFIGURATIONS = "mutatingwebhookconfigurations,validatingwebhookconfigurations";
+const OURS = "--selector=app.kubernetes.io/name=native-sidecars";
+
+const decode = (base64 = "") => Buffer.from(base64, "base64").toString();
+const completes = (namespace, name) =>
+  namespace.kubectl(["wait", "--for=condition=Complete", "--timeout=90s", `job/${name}`]);
+
+async function caBundles() {
+  const { items } = await cluster.get(CONFIGURATIONS, OURS);
+  const webhooks = items.flatMap((item) => item.webhooks);
+  return [...new Set(webhooks.map(({ clientConfig }) => decode(clientConfig.caBundle)))];
+}
+
+/** Runs `action` under the load of support/traffic.js, and returns what that saw. */
+async function underTraffic(options, action) {
+  const program = [join(import.meta.dirname, "support/traffic.js"), JSON.stringify(options)];
+  const child = cluster.start(process.execPath, program, { stdio: ["pipe", "pipe", "inherit"] });
+  const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
+  const closed = once(child, "close");
+  try {
+    await lines.next();
+    await action();
+    await sleep(1000);
+  } finally {
+    child.stdin.end();
+    await closed;
+  }
+  const seen = JSON.parse((await lines.next()).value);
+  expect(seen.created).toBeGreaterThan(5);
+  return seen;
+}
+
+/** The API server's own account of the last calls that it gave up on. */
+function lostCalls() {
+  const log = readFileSync(join(cluster.folder, "log/apiserver.log"), "utf8");
+  return (log.match(/^W.*failing open.*/gm) ?? []).slice(-5).join("\n");
+}
+
+async function secondsUntil(what, probe) {
+  const start = performance.now();
+  await until(what, probe, { every: 50 });
+  return ((performance.now() - start) / 1000).toFixed(1);
+}
+
+describe.skipIf(!cluster.folder)("the image (needs the local node, to load it into)", () => {
+  const spaces = {};
+
+  beforeAll(async () => {
+    const modes = ["convert", "enforce", "warn", "off", "mistyped", "unlabelled"];
+    await Promise.all([
+      buildImage(cluster, [`docker.io/library/native-sidecars:${version}`, "registry.example/native-sidecars:test"]),
+      ...modes.map(async (mode) => (spaces[mode] = await cluster.namespace(mode === "unlabelled" ? undefined : mode))),
+    ]);
+  });
+
+  afterAll(() => Promise.all(Object.values(spaces).map((namespace) => namespace.remove())));
+
+  describe("installed with kubectl apply -k", () => {
+    const manifests = join(ROOT, "manifests");
+    const kubectl = (...args) => cluster.kubectl(["-n", "native-sidecars", ...args]);
+
+    beforeAll(async () => {
+      await cluster.kubectl(["apply", "-k", manifests]);
+      await kubectl("rollout", "status", "deployment/native-sidecars", "--timeout=120s");
+      await until("conversion", async () => (await dryRun(spaces.convert)).converted);
+    });
+
+    afterAll(() => cluster.kubectl(["delete", "-k", manifests, "--ignore-not-found", "--wait=false"]));
+
+    test.concurrent("a Job with a helper completes in a labelled namespace, and others are left alone", async () => {
+      await spaces.convert.apply(job("plain"));
+      await completes(spaces.convert, "plain");
+      expect(await dryRun(spaces.unlabelled)).toEqual({ converted: false, warnings: "" });
+    });
+
+    test.concurrent("it runs on Node.js 24, not as root, read-only and with production packages alone", async () => {
+      const script =
+        "node -v; id -u; touch /tmp/x 2>&1; ls -d src node_modules/fastify node_modules/typescript 2>/dev/null; true";
+      const { stdout } = await kubectl("exec", "deployment/native-sidecars", "--", "sh", "-c", script);
+      expect(stdout).toMatch(/^v24\..*\n1000\n.*Read-only file system\nnode_modules\/fastify\n$/);
+    });
+
+    test.concurrent("its account reaches its own Secret and configurations, and no others", async () => {
+      const account = "--as=system:serviceaccount:native-sidecars:native-sidecars";
+      const can = async (request) =>
+        (await cluster.run("kubectl", ["auth", "can-i", "-n", "native-sidecars", account, ...request.split(" ")]))
+          .code === 0;
+      const expected = {
+        "patch secrets/native-sidecars-tls": true,
+        "patch mutatingwebhookconfigurations/zz-native-sidecars": true,
+        "get secrets/other": false,
+        "create secrets": false,
+        "list secrets": false,
+        "patch mutatingwebhookconfigurations/other": false,
+        "get pods": false,
+      };
+      for (const [request, allowed] of Object.entries(expected)) expect(await can(request), request).toBe(allowed);
+    });
+
+    test.concurrent("a Job whose Pods will hang gets one Event", async () => {
+      await spaces.warn.apply(job("hangs", [WORK, HELPER], { parallelism: 3 }));
+      const { metadata } = await spaces.warn.get("job/hangs");
+      const selector = `--field-selector=reason=PodWillHang,involvedObject.uid=${metadata.uid}`;
+      const events = async () => (await spaces.warn.get("events", selector)).items;
+      await until("the Pods and the Event", async () => {
+        return (await spaces.warn.get("pods")).items.length === 3 && (await events()).length > 0;
+      });
+      expect(await events()).toMatchObject([{ type: "Warning", message: expect.stringContaining('"helper"') }]);
+      await spaces.warn.kubectl(["delete", "job/hangs", "--wait=false"]);
+    });
+
+    test("applying it again keeps caBundle, and the replicas have logged no error", async () => {
+      const before = await caBundles();
+      await cluster.kubectl(["apply", "-k", manifests]);
+      expect(await caBundles()).toEqual(before);
+      const { stdout } = await kubectl("logs", OURS, "--tail=-1");
+      expect(stdout.match(/"msg":"listening"/g)).toHaveLength(2);
+      expect(stdout).not.toMatch(/"level":"(warn|error)"/);
+    });
+  });
+
+  describe("installed with Helm", () => {
+    const HOME = "platform";
+    const kubectl = (...args) => cluster.kubectl(["-n", HOME, ...args]);
+    const helm = (...values) =>
+      cluster.must("helm", [
+        ...["upgrade", "--install", "native-sidecars", join(ROOT, "manifests/chart"), "-n", HOME, "--wait"],
+        "--set=image.repository=registry.example/native-sidecars,image.tag=test,defaultMode=convert",
+        "--set=certificate.lifetimeSeconds=20,drainSeconds=3",
+        // A replica's share of the CPU follows its request, and it competes here with the whole control plane.
+        "--set=resources.requests.cpu=400m",
+        ...values,
+      ]);
+    const replicas = async () => (await cluster.get("-n", HOME, "pods", OURS)).items;
+    const secret = async () => (await cluster.get("-n", HOME, "secrets")).items.find(({ data }) => data?.["ca.key"]);
+    const isReady = ({ metadata, status }) => !metadata.deletionTimestamp && status.containerStatuses?.[0].ready;
+    const streams = () => ({ convert: spaces.unlabelled.name, enforce: spaces.enforce.name });
+
+    async function untilLeafExpires() {
+      const { validTo } = new X509Certificate(decode((await secret()).data["tls.crt"]));
+      await sleep(Math.max(Date.parse(validTo) - Date.now() + 1000, 0));
+    }
+
+    /** Runs `action`, and waits until the old replicas have exited and two new ones are ready. */
+    async function replacingReplicas(action) {
+      const old = (await replicas()).map(({ metadata }) => metadata.uid);
+      await action();
+      await until(
+        "new replicas",
+        async () => {
+          const pods = await replicas();
+          return pods.length === 2 && pods.every((pod) => isReady(pod) && !old.includes(pod.metadata.uid));
+        },
+        { seconds: 150, every: 1000 },
+      );
+    }
+
+    async function expectFlawless(annotate, options, action) {
+      const seen = await underTraffic({ ...streams(), ...options }, action);
+      await annotate(`${seen.created} Jobs created`);
+      expect(seen, lostCalls()).toMatchObject({ failures: [], unconverted: [] });
+      return seen;
+    }
+
+    async function expectHealing(annotate, action) {
+      let seconds;
+      const seen = await underTraffic({ convert: spaces.unlabelled.name }, async () => (seconds = await action()));
+      await annotate(`healed in ${seconds} s; ${seen.unconverted.length} of ${seen.created} Jobs went unconverted`);
+      expect(seen.failures).toEqual([]);
+      expect((await dryRun(spaces.unlabelled)).converted).toBe(true);
+      return seen;
+    }
+
+    beforeAll(async () => {
+      const labels = { "pod-security.kubernetes.io/enforce": "restricted", "native-sidecars/mode": "convert" };
+      await cluster.kubectl(["create", "-f", "-"], {
+        apiVersion: "v1",
+        kind: "Namespace",
+        metadata: { name: HOME, labels },
+      });
+      await helm();
+      await until("conversion", async () => (await dryRun(spaces.unlabelled)).converted);
+    });
+
+    afterAll(async () => {
+      await cluster.run("helm", ["uninstall", "native-sidecars", "-n", HOME]);
+      await cluster.kubectl(["delete", "namespace", HOME, "--wait=false"]);
+    });
+
+    test.concurrent("a Job with a helper completes under defaultMode", async () => {
+      await spaces.unlabelled.apply(job("by-default"));
+      await completes(spaces.unlabelled, "by-default");
+    });
+
+    test.concurrent("off, a mistyped mode, kube-system and its own namespace are left alone", async () => {
+      const named = (name) => ({ kubectl: (args, input) => cluster.kubectl(["-n", name, ...args], input) });
+      for (const namespace of [spaces.off, spaces.mistyped, named("kube-system"), named(HOME)]) {
+        const { converted, warnings } = await dryRun(namespace);
+        expect({ converted, ours: warnings.includes("sidecar") }).toEqual({ converted: false, ours: false });
+      }
+    });
+
+    test("no Job fails or goes unconverted during a rolling restart", async ({ annotate }) => {
+      await expectFlawless(annotate, {}, () =>
+        replacingReplicas(() => kubectl("rollout", "restart", "deployment/native-sidecars")),
+      );
+    });
+
+    test("nor during an upgrade, whose config then applies", async ({ annotate }) => {
+      const tunnel = job("tunnel", [WORK, { name: "a", image: "example.com/tunnel:1" }]);
+      expect((await dryRun(spaces.unlabelled, tunnel)).converted).toBe(false);
+      const values = "--set=config.helpers[0].image=example.com/tunnel,excludedNamespaces={legacy}";
+      await expectFlawless(annotate, {}, () => replacingReplicas(() => helm(values)));
+      expect((await dryRun(spaces.unlabelled, tunnel)).converted).toBe(true);
+    });
+
+    test("nor while the leaf rotates and the old one expires, with no restart", async ({ annotate }) => {
+      const [before, [ca]] = [await replicas(), await caBundles()];
+      const hosts = before.map(({ status }) => status.podIP);
+      const handshakes = { hosts, ca, name: `native-sidecars.${HOME}.svc` };
+      const { serials } = await expectFlawless(annotate, { handshakes }, untilLeafExpires);
+      for (const host of hosts) expect(serials[host].length).toBeGreaterThan(1);
+      expect((await replicas()).map(({ status }) => status.containerStatuses[0].restartCount)).toEqual([0, 0]);
+    });
+
+    test("a deleted Secret comes back with the same CA", async ({ annotate }) => {
+      const before = await secret();
+      const seen = await expectHealing(annotate, async () => {
+        await kubectl("delete", "secret/native-sidecars-tls", "--wait=false");
+        return secondsUntil("the Secret", secret);
+      });
+      const after = await secret();
+      expect(after.metadata.uid).not.toBe(before.metadata.uid);
+      expect(after.data["ca.crt"]).toBe(before.data["ca.crt"]);
+      expect(seen.unconverted).toEqual([]);
+    });
+
+    test("a corrupt Secret is repaired", async ({ annotate }) => {
+      const { data } = await secret();
+      const seen = await expectHealing(annotate, async () => {
+        await kubectl("patch", "secret/native-sidecars-tls", "-p", '{"data":{"ca.key":"AAAA","tls.crt":"AAAA"}}');
+        return secondsUntil("the repair", async () => (await secret()).data["ca.key"] === data["ca.key"]);
+      });
+      expect(seen.unconverted).toEqual([]);
+    });
+
+    test("a blanked caBundle is filled in", async ({ annotate }) => {
+      const [before] = await caBundles();
+      await expectHealing(annotate, async () => {
+        const list = await cluster.get(CONFIGURATIONS, OURS);
+        for (const { clientConfig } of list.items.flatMap(({ webhooks }) => webhooks)) delete clientConfig.caBundle;
+        await cluster.kubectl(["replace", "-f", "-"], list);
+        return secondsUntil("caBundle", async () => (await caBundles()).join() === before);
+      });
+    });
+
+    test("a killed replica comes back", async ({ annotate }) => {
+      const [{ metadata, status }] = await replicas();
+      await expectHealing(annotate, async () => {
+        const container = status.containerStatuses[0].containerID.split("//")[1];
+        await cluster.must("ctr", ["-n", "k8s.io", "tasks", "kill", "--signal=SIGKILL", container]);
+        return secondsUntil("the replica", async () => {
+          const pod = await cluster.get("-n", HOME, "pod", metadata.name);
+          return pod.status.containerStatuses[0].restartCount === 1 && isReady(pod);
+        });
+      });
+    });
+
+    describe("with no replica left", () => {
+      beforeAll(async () => {
+        await spaces.enforce.apply(cronJob("report", [WORK], { suspend: true }));
+        await helm("--set=replicas=0");
+        await until("the replicas to exit", async () => (await replicas()).length === 0);
+      });
+
+      test("a CronJob still runs, even under enforce", async () => {
+        // With a run that is overdue, there is no wait for the next full minute.
+        const status = { lastScheduleTime: new Date(Date.now() - 120_000).toISOString().replace(/\.\d+/, "") };
+        await spaces.enforce.kubectl([
+          "patch",
+          "cronjob/report",
+          "--subresource=status",
+          "-p",
+          JSON.stringify({ status }),
+        ]);
+        await spaces.enforce.kubectl(["patch", "cronjob/report", "-p", '{"spec":{"suspend":false}}']);
+        await until(
+          "a run to succeed",
+          async () => (await spaces.enforce.get("cronjob/report")).status.lastSuccessfulTime,
+        );
+      });
+
+      test("only a new or changed template under enforce is refused", async () => {
+        for (const object of [job("new", [WORK]), cronJob("report", [{ ...WORK, args: ["changed"] }])]) {
+          const { stderr } = await spaces.enforce.attempt(["apply", "-f", "-"], object);
+          expect(stderr).toContain('failed calling webhook "validate-templates.enforce.native-sidecars"');
+        }
+        for (const namespace of [spaces.convert, spaces.warn, spaces.unlabelled]) {
+          expect(await dryRun(namespace)).toEqual({ converted: false, warnings: "" });
+        }
+      });
+
+      test("the emergency command lifts that too, and an upgrade brings all back, from an expired Secret", async () => {
+        const command = `kubectl delete ${CONFIGURATIONS} -l app.kubernetes.io/name=native-sidecars`;
+        expect(readFileSync(join(ROOT, "docs/operations.md"), "utf8")).toContain(command);
+        await cluster.kubectl(command.split(" ").slice(1));
+        const create = () => spaces.enforce.attempt(["create", "--dry-run=server", "-f", "-"], job("new"));
+        await until("enforce to be lifted", async () => (await create()).code === 0);
+
+        await untilLeafExpires();
+        await helm();
+        await until("enforce to be back", async () => (await create()).stderr.includes("denied the request"));
+      });
+    });
+  });
+
+  test("installed with Helm 3 on the host's network, it serves a mounted certificate", async ({ onTestFinished }) => {
+    const home = await cluster.namespace();
+    const helm = (...args) => cluster.must(join(tools("helm-3"), "helm"), ["-n", home.name, ...args]);
+    onTestFinished(() => helm("uninstall", "own").finally(home.remove));
+    const validity = { from: Date.now(), to: Date.now() + 86_400_000 };
+    const { cert, key } = await issueLeaf([`native-sidecars.${home.name}.svc`], validity);
+    const stringData = { "tls.crt": cert, "tls.key": key };
+    await home.apply({ apiVersion: "v1", kind: "Secret", metadata: { name: "mine" }, stringData });
+    const certificate = { source: "secret", secretName: "mine", caBundle: cert };
+    await helm(
+      ...["install", "own", join(ROOT, "manifests/chart"), `--set-json=certificate=${JSON.stringify(certificate)}`],
+      "--set=hostNetwork=true,port=10260,replicas=1,drainSeconds=0",
+    );
+    await until("conversion", async () => (await dryRun(spaces.convert)).converted);
+  });
+});

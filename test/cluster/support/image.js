@@ -1,0 +1,32 @@
+// Builds the project's Dockerfile with no registry: its base is made from the Node.js 24 of install-tools.
+import { execFile } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { script, tools } from "./local-cluster.js";
+import { ROOT } from "./webhook.js";
+
+const exec = promisify(execFile);
+
+/** Gives a local cluster's node the image under each of these names. */
+export async function buildImage(cluster, names) {
+  const folder = mkdtempSync(join(tmpdir(), "image-"));
+  const [base, image] = ["base", "built"].map((name) => `localhost/native-sidecars-${name}:${process.pid}`);
+  const archive = join(folder, "image.tar");
+  try {
+    await exec(script("node-image"), [base], {
+      env: { ...process.env, PATH: `${tools("node-24")}:${process.env.PATH}` },
+    });
+    // `npm ci` has left every package in this cache.
+    const cache = (await exec("npm", ["config", "get", "cache"])).stdout.trim();
+    const flags = ["--isolation=chroot", "--pull-never", `--volume=${cache}:/root/.npm:O`];
+    await exec("buildah", ["build", ...flags, `--build-arg=NODE_IMAGE=${base}`, `--tag=${image}`, ROOT]);
+    await exec("buildah", ["push", image, `docker-archive:${archive}:${image}`]);
+    await cluster.must("ctr", ["-n", "k8s.io", "images", "import", archive]);
+    await cluster.must("ctr", ["-n", "k8s.io", "images", "tag", "--force", image, ...names]);
+  } finally {
+    await exec("buildah", ["rmi", image, base]).catch(() => {});
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
