@@ -1,6 +1,6 @@
 // Loading some 200 modules takes longer than checking a manifest. So after `tsc`, the modules of `check` and `fix` are
 // replaced by bundles that hold both parsers. Everything else in `dist` stays as `tsc` wrote it.
-import { readFileSync } from "node:fs";
+import { chmodSync, readFileSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { build } from "rolldown";
 
@@ -24,3 +24,6 @@ await build({
         .join("\n"),
   },
 });
+
+// npm sets this on install, but a link to the checkout must survive a rebuild.
+chmodSync("dist/cli/main.js", 0o755);
