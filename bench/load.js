@@ -36,8 +36,15 @@ export async function load({ folder, port, path, reviews, expected, seconds }) {
   const file = join(folder, "reviews.jsonl");
   writeFileSync(file, reviews.map((review) => JSON.stringify(review)).join("\n"));
   const flags = ["-t1", "-c16", `-d${seconds}s`, "--timeout=10s", "-s", join(import.meta.dirname, "review.lua")];
-  const { stdout } = await promisify(execFile)("wrk", [...flags, `https://127.0.0.1:${port}${path}`, "--", file, expected]);
+  const { stdout } = await promisify(execFile)("wrk", [
+    ...flags,
+    `https://127.0.0.1:${port}${path}`,
+    "--",
+    file,
+    expected,
+  ]);
   const result = JSON.parse(stdout.trim().split("\n").at(-1));
-  if (result.failed > 0 || result.requests === 0) throw new Error(`${result.failed} of ${result.requests} requests to ${path} failed`);
+  if (result.failed > 0 || result.requests === 0)
+    throw new Error(`${result.failed} of ${result.requests} requests to ${path} failed`);
   return result;
 }

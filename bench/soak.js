@@ -12,17 +12,26 @@ const PATHS = ["/mutate/convert", "/validate/enforce", "/prepare"];
 const reviews = readdirSync(new URL("../test/cases", import.meta.url)).map((file) => {
   const object = parse(read(`../test/cases/${file}`));
   object.metadata = { ...object.metadata, name: "job-@@", labels: { "run-@@": "1" } };
-  const unique = { name: "task-@@", image: "registry.example.com/team-@@/task:1", command: ["sh", "-c", "until ./step-@@; do sleep 1; done"] };
+  const unique = {
+    name: "task-@@",
+    image: "registry.example.com/team-@@/task:1",
+    command: ["sh", "-c", "until ./step-@@; do sleep 1; done"],
+  };
   workloadsOf(object)[0].spec.containers.push(unique);
-  return { apiVersion: "admission.k8s.io/v1", kind: "AdmissionReview", request: { uid: "@@", namespace: "ns-@@", operation: "CREATE", object } };
+  return {
+    apiVersion: "admission.k8s.io/v1",
+    kind: "AdmissionReview",
+    request: { uid: "@@", namespace: "ns-@@", operation: "CREATE", object },
+  };
 });
 
 const folder = scratchFolder();
 const { port, pid, stop } = await startServer(folder);
 console.log(`${machine()}\n\n| Reviews | Memory |\n|---|---|`);
 try {
-  for (let sent = 0; sent < TOTAL; ) {
-    for (const path of PATHS) sent += (await load({ folder, port, path, reviews, expected: '"allowed":', seconds: 5 })).requests;
+  for (let sent = 0; sent < TOTAL;) {
+    for (const path of PATHS)
+      sent += (await load({ folder, port, path, reviews, expected: '"allowed":', seconds: 5 })).requests;
     console.log(`| ${sent} | ${memoryOf(pid, "VmRSS").toFixed(0)} MiB |`);
   }
 } finally {

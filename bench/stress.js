@@ -16,7 +16,8 @@ function reviewWith(change) {
   return JSON.stringify(review);
 }
 const adding = (containers) => reviewWith((spec) => spec.containers.push(...containers));
-const nested = (depth) => reviewWith((spec) => (spec.deep = "DEEP")).replace('"DEEP"', "[".repeat(depth) + "]".repeat(depth));
+const nested = (depth) =>
+  reviewWith((spec) => (spec.deep = "DEEP")).replace('"DEEP"', "[".repeat(depth) + "]".repeat(depth));
 const calls = `f0() { :; }; ${many(15, (n) => `f${n + 1}() { f${n}; f${n}; };`).join(" ")} f15`;
 
 const EXTREMES = {
@@ -24,11 +25,15 @@ const EXTREMES = {
     spec.containers[1].env = many(30_000, (index) => ({ name: `V${index}`, value: `/${"x".repeat(70)}` }));
     Object.assign(request, { operation: "UPDATE", oldObject: request.object });
   }),
-  "500 helpers": reviewWith((spec) => spec.containers.push(...many(500, (index) => ({ ...spec.containers[1], name: `c${index}` })))),
+  "500 helpers": reviewWith((spec) =>
+    spec.containers.push(...many(500, (index) => ({ ...spec.containers[1], name: `c${index}` }))),
+  ),
   "20,000 helpers": adding(many(20_000, (index) => ({ name: `c${index}`, image: "redis" }))),
   "a 1 MB script": adding([shell("big", "echo x\n".repeat(150_000))]),
   "500 scripts of 2 KB": adding(many(500, (index) => shell(`c${index}`, `# ${index}\n${read("script.sh")}`))),
-  "500 deeply nested scripts": adding(many(500, (index) => shell(`c${index}`, `: ${index}; ${"$(".repeat(150 + index)}`))),
+  "500 deeply nested scripts": adding(
+    many(500, (index) => shell(`c${index}`, `: ${index}; ${"$(".repeat(150 + index)}`)),
+  ),
   "500 scripts that double their calls": adding(many(500, (index) => shell(`c${index}`, `: ${index}; ${calls}`))),
   "JSON nested 9,000 deep": nested(9000),
   "JSON nested 3 million deep": nested(3_000_000),
@@ -47,7 +52,10 @@ async function timed(path, body) {
 async function beside(extreme) {
   const ordinary = JSON.stringify(sampleReview());
   let done = false;
-  const answers = (async () => [await timed("/mutate/convert", extreme), await timed("/validate/convert", extreme)])().finally(() => (done = true));
+  const answers = (async () => [
+    await timed("/mutate/convert", extreme),
+    await timed("/validate/convert", extreme),
+  ])().finally(() => (done = true));
   const waits = [];
   while (!done) waits.push((await timed("/mutate/convert", ordinary)).took);
   return { answers: await answers, waits };
@@ -62,7 +70,9 @@ try {
     const took = median(runs.map(({ answers }) => Math.max(...answers.map((answer) => answer.took))));
     const [{ status, response }] = runs[0].answers;
     const answer = response ? (response.patch ? "converted" : "admitted") : `refused, ${status}`;
-    console.log(`| ${title} | ${answer} | ${took.toFixed(0)} ms | ${median(runs.map(({ waits }) => Math.max(...waits))).toFixed(0)} ms |`);
+    console.log(
+      `| ${title} | ${answer} | ${took.toFixed(0)} ms | ${median(runs.map(({ waits }) => Math.max(...waits))).toFixed(0)} ms |`,
+    );
     if (took > TIME_CAP_MS || status >= 500 || response?.warnings?.[0].includes("internal error")) process.exitCode = 1;
   }
   console.log(`\nPeak memory: ${memoryOf(server.pid, "VmHWM").toFixed(0)} MiB`);

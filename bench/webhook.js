@@ -34,7 +34,9 @@ function installPepr() {
   const prefix = join(import.meta.dirname, "../node_modules/.cache", PEPR);
   if (!existsSync(join(prefix, "node_modules/pepr"))) {
     mkdirSync(prefix, { recursive: true });
-    execFileSync("npm", ["install", "--prefix", prefix, "--ignore-scripts", "--loglevel=error", PEPR], { stdio: ["ignore", 2, 2] });
+    execFileSync("npm", ["install", "--prefix", prefix, "--ignore-scripts", "--loglevel=error", PEPR], {
+      stdio: ["ignore", 2, 2],
+    });
   }
   return join(prefix, "node_modules");
 }
@@ -61,7 +63,9 @@ async function start(name, folder) {
   throw new Error(`${name} did not start`);
 }
 
-execFileSync("sh", ["-c", "command -v wrk >/dev/null || { echo This benchmark needs wrk. >&2; exit 1; }"], { stdio: "inherit" });
+execFileSync("sh", ["-c", "command -v wrk >/dev/null || { echo This benchmark needs wrk. >&2; exit 1; }"], {
+  stdio: "inherit",
+});
 const folder = scratchFolder();
 await ensureCertificate(folder);
 symlinkSync(installPepr(), join(folder, "node_modules"));
@@ -72,7 +76,9 @@ for (const name of Object.keys(SERVERS)) servers.push(await start(name, folder))
 console.log(`${machine()}; ${PEPR}; medians of ${ROUNDS} turns of ${SECONDS} s\n`);
 console.log("| Review | Ours | Pepr | Limit | Ours ÷ Pepr | Ours ÷ limit |\n|---|---|---|---|---|---|");
 const row = (what, [ours, pepr, limit], digits) =>
-  console.log(`| ${[what, ...[ours, pepr, limit].map((value) => value.toFixed(digits)), (ours / pepr).toFixed(2), (ours / limit).toFixed(2)].join(" | ")} |`);
+  console.log(
+    `| ${[what, ...[ours, pepr, limit].map((value) => value.toFixed(digits)), (ours / pepr).toFixed(2), (ours / limit).toFixed(2)].join(" | ")} |`,
+  );
 
 for (const [title, review] of Object.entries(REVIEWS)) {
   const turns = servers.map(() => []);

@@ -21,7 +21,8 @@ const makeSidecar = (path: string, { drop }: Step): Patch => [
 export function planPatch({ path, spec }: Workload, { moves, repairs }: Plan): Patch {
   const base = `${pointer(path)}/spec`;
   const init = `${base}/initContainers`;
-  const patch = repairs.flatMap((step) => makeSidecar(`${init}/${step.index}`, step));
+  const patch: Patch = [];
+  for (const step of repairs) patch.push(...makeSidecar(`${init}/${step.index}`, step));
   if (moves.length > 0 && !spec.initContainers) patch.push({ op: "add", path: init, value: [] });
   const places = shifting(moves.map(({ index }) => index));
   moves.forEach((step, count) => {

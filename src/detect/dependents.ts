@@ -3,7 +3,7 @@
 import { quote } from "../workload/text.ts";
 import { annotate } from "./holds.ts";
 import type { Pod } from "./pod.ts";
-import { servedBy, type Process } from "./process.ts";
+import type { Process } from "./process.ts";
 import type { ContainerVerdict } from "./verdict.ts";
 
 const willMove = ({ verdict, hold }: ContainerVerdict) => verdict === "helper" && (!hold || hold.untilPod === true);
@@ -16,7 +16,7 @@ export function holdDependents(regular: readonly ContainerVerdict[], pod: Pod): 
         one &&
         one.verdict !== "sidecar" &&
         !willMove(one) &&
-        roles.includes(one.role ?? servedBy(process)[0]?.helper.role)
+        roles.includes(one.role ?? process.behaviour.served[0]?.helper.role)
       );
     });
   const network = staying(["mesh", "vpn"]);

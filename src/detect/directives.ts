@@ -72,7 +72,7 @@ const unknownKey = (key: string, path: Path): AnnotationFault => ({
 });
 
 function faultsOutsideTemplate({ kind, metadata, job, path }: Workload): AnnotationFault[] {
-  if (path.length === 0) return [];
+  if (path.length === 0 || (ourKeys(metadata).length === 0 && ourKeys(job?.metadata ?? {}).length === 0)) return [];
   const places: [string, Metadata, Path][] = [[kind, metadata, []]];
   if (job && job.metadata !== metadata) places.push(["Job template", job.metadata, job.path.slice(0, -1)]);
   return places.flatMap(([place, found, parent]) =>

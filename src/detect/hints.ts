@@ -1,7 +1,7 @@
 // Signs of a helper that prove nothing. They only ever lead to a warning.
 import { baseName } from "../workload/image.ts";
 import { helperOfImage } from "./catalog/recognize.ts";
-import { servedBy, type Process } from "./process.ts";
+import type { Process } from "./process.ts";
 
 const words = (list: string) => new Set(list.split(/\s+/));
 
@@ -39,7 +39,7 @@ const NONE: Hints = { evidence: [], telling: false };
 function programHints(process: Process): string[] {
   const { endless, canSucceed } = process.behaviour;
   if (endless && !canSucceed) return [`may run ${endless} until it is stopped`];
-  const unsure = servedBy(process).find(({ form }) => form === "unsure");
+  const unsure = process.behaviour.served.find(({ form }) => form === "unsure");
   return unsure ? [unsure.evidence] : [];
 }
 

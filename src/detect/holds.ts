@@ -3,7 +3,7 @@ import { HELPERS } from "../workload/annotations.ts";
 import type { Action } from "../workload/objects.ts";
 import { quote } from "../workload/text.ts";
 import type { Pod } from "./pod.ts";
-import { servedBy, type Process } from "./process.ts";
+import type { Process } from "./process.ts";
 import { awaitedFile } from "./self-stop.ts";
 import type { Invocation } from "./shell/behaviour.ts";
 import type { Hold } from "./verdict.ts";
@@ -18,7 +18,7 @@ const mayBeWork = ({ activity, recognition }: Invocation) =>
   activity === "chore" || (activity === "serve" && recognition?.form !== "serves");
 
 const doesWork: Check = (process) => {
-  const idleAfterEntrypoint = process.behindEntrypoint && servedBy(process).length === 0;
+  const idleAfterEntrypoint = process.behindEntrypoint && process.behaviour.served.length === 0;
   if (!idleAfterEntrypoint && !process.behaviour.invocations.some(mayBeWork)) return undefined;
   return {
     reason: `${idleAfterEntrypoint ? "its image's entrypoint" : "its script"} may do real work, which a move could cut short`,
@@ -40,7 +40,7 @@ const holdsResults: Check = (process, pod) => {
   const busy = ({ activity, recognition }: Invocation) =>
     activity !== "quiet" && activity !== "kill" && recognition?.helper.role !== "idle";
   if (process.behaviour.invocations.some(busy)) return undefined;
-  const mount = process.container.volumeMounts?.find(({ name }) => pod.isShared(name, process));
+  const mount = pod.sharedMount(process);
   if (!mount) return undefined;
   return {
     reason: `it idles with the shared volume ${quote(mount.name)}, probably so that results can be fetched`,
@@ -71,7 +71,7 @@ const followsMissingFile: Check = (process, pod) => {
 
 /** Whether a probe or hook can be seen to succeed with no other regular container running. */
 function standsAlone(action: Action, process: Process, pod: Pod): boolean {
-  const [served] = servedBy(process);
+  const [served] = process.behaviour.served;
   const isForeign = (port: unknown) => pod.listeners(String(port)).some((other) => other !== process);
   const { exec, httpGet, tcpSocket, grpc } = action;
   if (!exec) {
@@ -96,7 +96,7 @@ const OWN_CHECK =
 
 const startNeedsWork: Check = (process, pod) => {
   // A mesh proxy's probe and hook wait for its control plane, and are made for starting first.
-  if (servedBy(process)[0]?.helper.role === "mesh") return undefined;
+  if (process.behaviour.served[0]?.helper.role === "mesh") return undefined;
   const { startupProbe, lifecycle } = process.container;
   const gates = [
     ["startup probe", startupProbe],
@@ -112,8 +112,8 @@ const startNeedsWork: Check = (process, pod) => {
 
 /** A server that is pointed at a file exits if the file is missing, and the work behind it would then never start. */
 const readsWorkFile: Check = (process, pod) => {
-  const { behaviour, container } = process;
-  if (!container.volumeMounts?.some(({ name }) => pod.isShared(name, process))) return undefined;
+  const { behaviour } = process;
+  if (!pod.sharedMount(process)) return undefined;
   const words = behaviour.invocations.flatMap(({ activity, argv }) => (activity === "serve" ? argv : []));
   for (const word of words) {
     const path = word.slice(word.indexOf("=") + 1);

@@ -4,7 +4,7 @@ import type { Workload } from "../workload/workload.ts";
 import type { Analysis } from "./analysis.ts";
 import { INJECTORS, ISTIO_STUB_IMAGE, type Injector } from "./injectors.ts";
 import { Pod } from "./pod.ts";
-import { servedBy, type Process } from "./process.ts";
+import type { Process } from "./process.ts";
 import { stopOf, stopsIn } from "./stops.ts";
 import type { Hold, Judgement } from "./verdict.ts";
 import { matchesWildcard } from "./wildcard.ts";
@@ -31,7 +31,8 @@ export function judgeInjected(process: Process, workload: Workload): Injected | 
   const { id, role, treatment, quitSwitch } = injector;
   const isStub = id === "istio-proxy" && (image ?? ISTIO_STUB_IMAGE) === ISTIO_STUB_IMAGE;
   const marked = isStub || isMarked(injector, workload);
-  if (!marked && (injector.needsMark || !servedBy(process).some(({ helper }) => helper.id === id))) return undefined;
+  if (!marked && (injector.needsMark || !process.behaviour.served.some(({ helper }) => helper.id === id)))
+    return undefined;
 
   const evidence = [isStub ? "is the stub of Istio's proxy" : `is the sidecar of ${injector.name}`];
   const stopped = (how: string): Injected => ({

@@ -9,7 +9,7 @@ import { holdOf } from "./holds.ts";
 import { judgeInjected, type Injected } from "./injected.ts";
 import { killSwitchOf } from "./kill-switch.ts";
 import { configuredHelper, endlessness, isConfiguredWork, roleOf } from "./nature.ts";
-import { servedBy, type Process } from "./process.ts";
+import type { Process } from "./process.ts";
 import { ROLES } from "./roles.ts";
 import { awaitedFile, quitEndpointOf, selfStopOf } from "./self-stop.ts";
 import { misplacedPolicy, ownPolicy } from "./spelling.ts";
@@ -28,7 +28,9 @@ export function judgeRegular(process: Process, context: Context, stops: readonly
   if (found.verdict === "sidecar" || found.verdict === "stopped-helper") return found;
   const stop = found.killSwitch
     ? undefined
-    : (selfStopOf(process, pod) ?? stopOf(targetOf(process, found, injected), stops) ?? quitEndpointOf(process));
+    : (selfStopOf(process, pod) ??
+      (stops.length > 0 ? stopOf(targetOf(process, found, injected), stops) : undefined) ??
+      quitEndpointOf(process));
   if (stop) {
     const evidence = found.verdict === "helper" ? [...found.evidence, stop] : [stop];
     return { verdict: "stopped-helper", evidence, role: found.role };
@@ -99,7 +101,7 @@ function byEvidence(process: Process, { pod, config, wasSidecar }: Context): Jud
   }
   // What we had converted is judged afresh. What the author had made native was a helper by the author's word.
   if (wasSidecar?.(process.container) === "native") return wentBack(process);
-  return byHints(process, pod.regular.length > 1 && awaitedFile(process, pod) !== undefined);
+  return byHints(process, awaitedFile(process, pod) !== undefined);
 }
 
 const wentBack = ({ container }: Process): Judgement => ({
@@ -127,7 +129,7 @@ function byHints(process: Process, waitsForWork: boolean): Judgement {
 
 function targetOf(process: Process, { verdict, telling }: Judgement, injected?: Injected): Target {
   const known = [
-    ...servedBy(process).map(({ helper }) => helper),
+    ...process.behaviour.served.map(({ helper }) => helper),
     ...(verdict === "work" ? [] : [helperOfImage(process.image) ?? []].flat()),
   ];
   const [program = ""] = process.behaviour.invocations.at(-1)?.argv ?? [];

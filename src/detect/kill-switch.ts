@@ -13,7 +13,7 @@ export interface KillSwitch {
 export function killSwitchOf(process: Process, pod: Pod): KillSwitch | undefined {
   const { container } = process;
   const command = container.livenessProbe?.exec?.command;
-  if (!command || !container.volumeMounts?.some(({ name }) => pod.isShared(name, process))) return undefined;
+  if (!command || !pod.sharedMount(process)) return undefined;
 
   const present = pod.run(command, process, true);
   const absent = pod.run(command, process, false);

@@ -58,13 +58,13 @@ export const QUITTERS: readonly Quitter[] = [
   { name: "alloydb-auth-proxy", program: "alloydb-auth-proxy", flags: ["shutdown"], stops: ["alloydb-auth-proxy"] },
   { name: "redis-cli", program: "redis-cli", flags: ["shutdown", "SHUTDOWN"], stops: ["redis"] },
   { name: "valkey-cli", program: "valkey-cli", flags: ["shutdown", "SHUTDOWN"], stops: ["redis", "valkey"] },
-  { name: "mysqladmin", program: "mysqladmin", flags: ["shutdown"], stops: ["mysql", "mariadb", "percona"] },
-  { name: "mariadb-admin", program: "mariadb-admin", flags: ["shutdown"], stops: ["mysql", "mariadb"] },
+  { name: "mysqladmin", program: "mysqladmin", flags: ["shutdown"], stops: ["mysql"] },
+  { name: "mariadb-admin", program: "mariadb-admin", flags: ["shutdown"], stops: ["mysql"] },
 ];
 
-/** A URL that asks a process to stop. The first group is the port, the second the last part of the path. */
+/** A URL that asks a process to stop. Either group may hold its port. */
 export const QUIT_URL =
-  /(?:(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?::([\w${}()]{1,40}))?(?:\/[\w.-]{1,40}){0,4}?\/(quitquitquit|quit|kill|exit|stop|terminate|close|_?shutdown|graceful_shutdown)\b)|(?::(\d{1,5}))?\/(quitquitquit)/g;
+  /(?:(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?::([\w${}()]{1,40}))?(?:\/[\w.-]{1,40}){0,4}?\/(?:quitquitquit|quit|kill|exit|stop|terminate|close|_?shutdown|graceful_shutdown)\b)|(?::(\d{1,5}))?\/quitquitquit/g;
 
 /** The helpers that listen for one on each well-known port. */
 export const QUIT_PORTS = new Map<string, readonly string[]>([

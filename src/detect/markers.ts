@@ -61,10 +61,11 @@ function selectManagers(
   requested: string | undefined,
   found: Set<BuiltInPolicy>,
 ) {
-  for (const manager of new Set([requested, ...(managedFields ?? []).map((entry) => entry.manager)])) {
-    if (!manager) continue;
+  const match = (manager: string) => {
     for (const [pattern, policy] of index.managers) if (matchesWildcard(pattern, manager)) found.add(policy);
-  }
+  };
+  if (requested) match(requested);
+  for (const { manager } of managedFields ?? []) if (manager && manager !== requested) match(manager);
 }
 
 export function policiesOf(workload: Workload, config: Config, fieldManager?: string): BuiltInPolicy[] {

@@ -2,7 +2,7 @@
 import { quote } from "../workload/text.ts";
 import { imageMatches } from "./catalog/recognize.ts";
 import type { Config, HelperEntry } from "./config.ts";
-import { runsOwnCommand, servedBy, type Process } from "./process.ts";
+import { runsOwnCommand, type Process } from "./process.ts";
 import type { Role } from "./roles.ts";
 import { isShell } from "./shell/wrappers.ts";
 import { matchesWildcard } from "./wildcard.ts";
@@ -17,7 +17,7 @@ export function endlessness(process: Process): Endless | undefined {
   if (behaviour.ending !== "never") return undefined;
   // `mytool` given `tail -f jobs` or `nginx` may mean anything by it.
   if (behindEntrypoint && !runsOwnCommand(container.args ?? [])) return undefined;
-  const served = servedBy(process).find(({ form }) => form === "serves");
+  const served = process.behaviour.served.find(({ form }) => form === "serves");
   if (served) return { evidence: served.evidence, role: served.helper.role };
   const follows = behaviour.invocations.some(({ activity }) => activity === "follow");
   return { evidence: `runs ${behaviour.endless ?? "a command that cannot end"}`, role: follows ? "shipper" : "idle" };
@@ -48,4 +48,4 @@ export function configuredHelper(process: Process, { helpers }: Config, init = f
 
 /** The role of a container that is known to be a helper on other grounds. */
 export const roleOf = (process: Process, config: Config): Role | undefined =>
-  configuredHelper(process, config)?.role ?? servedBy(process)[0]?.helper.role ?? endlessness(process)?.role;
+  configuredHelper(process, config)?.role ?? process.behaviour.served[0]?.helper.role ?? endlessness(process)?.role;

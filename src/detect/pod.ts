@@ -1,5 +1,5 @@
 // The containers of a Pod as they bear on each other. Each index is built once, and only if it is needed.
-import type { Container } from "../workload/objects.ts";
+import type { Container, VolumeMount } from "../workload/objects.ts";
 import type { Workload } from "../workload/workload.ts";
 import { processOf, type Process } from "./process.ts";
 import type { Behaviour } from "./shell/behaviour.ts";
@@ -56,6 +56,11 @@ export class Pod {
 
   isShared(volume: string, process: Process): boolean {
     return this.mounters(volume).some((other) => other !== process);
+  }
+
+  /** The first volume that a container shares with another regular one. */
+  sharedMount(process: Process): VolumeMount | undefined {
+    return process.container.volumeMounts?.find(({ name }) => this.isShared(name, process));
   }
 
   /** The regular containers that declare a port. */

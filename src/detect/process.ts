@@ -26,6 +26,7 @@ const UNSEEN: Behaviour = {
   ending: "unknown",
   canSucceed: true,
   invocations: [],
+  served: [],
   files: [],
   variables: new Map(),
   endless: undefined,
@@ -69,7 +70,18 @@ export function runsOwnCommand(args: readonly string[]): boolean {
 function behaviourOfImage(recognition: Recognition, argv: readonly string[]): Behaviour {
   const { activity, endless } = effectOfRecognition(recognition);
   const invocations = [{ argv, activity, recognition, background: false, bounded: false }];
-  return { ...UNSEEN, ending: endless ? "never" : "unknown", canSucceed: !endless, endless, invocations };
+  const served = activity === "serve" ? [recognition] : [];
+  const { files, variables, cost } = UNSEEN;
+  return {
+    ending: endless ? "never" : "unknown",
+    canSucceed: !endless,
+    endless,
+    invocations,
+    served,
+    files,
+    variables,
+    cost,
+  };
 }
 
 const REFERENCE = /\$\$|\$\(([A-Za-z_][\w.-]{0,252})\)/g;
@@ -83,9 +95,3 @@ function expandReferences(word: string, env: Environment): string {
     return defined ? `\${${name.replace(/\W/g, "_")}}` : text;
   });
 }
-
-/** The catalog programs that a process certainly or possibly serves. */
-export const servedBy = ({ behaviour }: Process): Recognition[] =>
-  behaviour.invocations.flatMap(({ activity, recognition }) =>
-    activity === "serve" && recognition ? [recognition] : [],
-  );

@@ -29,9 +29,9 @@ export function scopeOf(workload: Workload, config: Config, fieldManager?: strin
   const policies = policiesOf(workload, config, fieldManager);
   const owner = controllerOf(workload.metadata);
   const frameworks = policies.filter((policy) => !policy.deployTool);
-  const protectedBy = new Map(
-    policies.flatMap((policy) => protectedIn(workload, policy).map((container) => [container, policy.name] as const)),
-  );
+  const protectedBy = new Map<Container, string>();
+  for (const policy of policies)
+    for (const container of protectedIn(workload, policy)) protectedBy.set(container, policy.name);
   const skipping = policies.find((policy) => skips(workload, policy));
   return {
     reach: skipping ? "none" : reachOf(workload, frameworks),

@@ -2,16 +2,18 @@
 import { quote } from "../workload/text.ts";
 import { KILLER_VARIABLES } from "./killers.ts";
 import type { Pod } from "./pod.ts";
-import { servedBy, type Process } from "./process.ts";
+import type { Process } from "./process.ts";
 import type { Behaviour, Invocation } from "./shell/behaviour.ts";
 import { volumeFiles, type SharedFile } from "./volumes.ts";
 
 /** A file that the container looks for on a volume that another one can write to. */
-export const awaitedFile = (process: Process, pod: Pod, behaviour?: Behaviour): SharedFile | undefined =>
-  volumeFiles(process, ["test", "read"], behaviour).find(
+export function awaitedFile(process: Process, pod: Pod, behaviour = process.behaviour): SharedFile | undefined {
+  if (behaviour.files.length === 0 || !pod.sharedMount(process)) return undefined;
+  return volumeFiles(process, ["test", "read"], behaviour).find(
     ({ use, volume, id }) =>
       pod.isShared(volume, process) && (use === "test" || pod.changers("write", id).some((other) => other !== process)),
   );
+}
 
 /** A wrapper may tidy up after itself, but any other chore may be the work. */
 const onlyWraps = ({ invocations }: Behaviour) =>
@@ -57,11 +59,11 @@ function killerVariable({ container }: Process): string | undefined {
 
 /** A helper's program among the arguments of a wrapper that we do not know, which shares a volume with the work. */
 function unknownWrapper(process: Process, pod: Pod): string | undefined {
-  const { container, behaviour } = process;
+  const { behaviour } = process;
   const [only] = behaviour.invocations;
   if (behaviour.invocations.length !== 1 || only?.activity !== "chore" || !only.argv[1]?.startsWith("/"))
     return undefined;
-  if (!container.volumeMounts?.some(({ name }) => pod.isShared(name, process))) return undefined;
+  if (!pod.sharedMount(process)) return undefined;
   if (!/kill|exit|stop|watch|term/.test(only.argv[0] ?? "")) return undefined;
   const { ending, endless } = pod.run(only.argv.slice(1), process);
   return ending === "never" ? `runs ${endless ?? "a helper"} under a wrapper that probably stops it` : undefined;
@@ -72,6 +74,6 @@ export function selfStopOf(process: Process, pod: Pod): string | undefined {
 }
 
 export function quitEndpointOf(process: Process): string | undefined {
-  const flag = servedBy(process).find(({ quitSwitch }) => quitSwitch)?.quitSwitch;
+  const flag = process.behaviour.served.find(({ quitSwitch }) => quitSwitch)?.quitSwitch;
   return flag && `has its quit endpoint switched on (${flag}), so the work probably stops it`;
 }

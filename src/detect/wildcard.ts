@@ -1,5 +1,7 @@
 /** Whether text matches a pattern in which `*` stands for any text. It never backtracks. */
 export function matchesWildcard(pattern: string, text: string): boolean {
+  // Most patterns are told apart by their first character.
+  if (pattern[0] !== text[0] && pattern[0] !== "*") return false;
   if (!pattern.includes("*")) return pattern === text;
   const [first = "", ...middle] = pattern.split("*");
   const last = middle.pop() ?? "";

@@ -1,4 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { catalogEntries } from "../../src/detect/catalog/entries.ts";
+import { INJECTORS } from "../../src/detect/injectors.ts";
+import { QUIT_PORTS, QUITTERS } from "../../src/detect/killers.ts";
 import {
   job,
   jobPod,
@@ -313,4 +316,14 @@ describe("an earlier version", () => {
   test("shows a sidecar that went back to containers", () => {
     expect(against(job([WORK, PRIVATE])).extra.verdict).toBe("helper");
   });
+});
+
+test("the tables of injectors and workarounds name only helpers that the catalog has", () => {
+  const ids = [
+    ...INJECTORS.map(({ id }) => id),
+    ...QUITTERS.flatMap(({ stops = [] }) => stops),
+    ...[...QUIT_PORTS.values()].flat(),
+  ];
+  const known = new Set(catalogEntries().map(({ id }) => id));
+  expect(ids.filter((id) => !known.has(id))).toEqual([]);
 });

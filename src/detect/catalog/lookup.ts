@@ -63,7 +63,7 @@ export function findImage(image: Image): KnownImage | undefined {
   const among = (names?: readonly string[]) =>
     names?.some((one) => baseName(one) === name && isPublishedAs(one, image));
   const published = candidates.find(({ entry }) => entry.distinctive?.includes(name) === true || among(entry.images));
-  if (published) return { ...published, certain: true };
+  if (published) return { entry: published.entry, helper: published.helper, certain: true };
   const likely =
     candidates.find(({ entry }) => among(entry.unconfirmed)) ?? (COMMON_WORDS.has(name) ? undefined : candidates[0]);
   return likely && { ...likely, certain: false };

@@ -32,6 +32,8 @@ export interface Behaviour {
   /** What keeps it running, if some path through it is endless: "sleep infinity", "a loop with no way out". */
   readonly endless?: string;
   readonly invocations: readonly Invocation[];
+  /** The catalog programs among them that serve, or may. */
+  readonly served: readonly Recognition[];
   readonly files: readonly FileUse[];
   /** The last plain value that the script gives to each variable. */
   readonly variables: ReadonlyMap<string, string>;

@@ -78,6 +78,7 @@ function runPlain(argv: readonly string[], place: Place): Flow {
   const { flow, activity, endless, recognition } = effectOf(argv, place);
   const { trace, background, bounded } = place;
   trace.invocations.push({ argv, activity, recognition, background, bounded });
+  if (activity === "serve" && recognition) trace.served.push(recognition);
   if (!bounded) trace.endless ??= endless;
   return place.endlessInput && drainsInput(argv) ? HANG : flow;
 }

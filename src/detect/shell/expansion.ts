@@ -4,13 +4,19 @@ import * as flows from "./flow.ts";
 import { EXIT_FAIL, FAIL, HANG, OK, UNSURE, type Flow } from "./flow.ts";
 import { checked, runInSubshell } from "./interpret.ts";
 import type { Place } from "./state.ts";
-import { expansionsIn, isDynamic } from "./words.ts";
+import { expansionsIn } from "./words.ts";
+
+/** Any other word holds plain variables at most, and parsing it into its parts would tell nothing. */
+const NEEDS_A_LOOK = /[({[`]/;
 
 /** Runs the substitutions in some words. `FAIL` in the result is their status, and matters only to an assignment. */
 export function expandWithStatus(nodes: readonly Syntax.SyntaxNode[], place: Place): Flow {
   let flow = 0;
   for (const node of nodes) {
-    if ("text" in node && !isDynamic(node.text) && !node.text.includes("(")) continue;
+    if ("text" in node && !NEEDS_A_LOOK.test(node.text)) {
+      if (place.shell.nounset && node.text.includes("$")) flow |= EXIT_FAIL;
+      continue;
+    }
     const { scripts, usesVariables, fatal } = expansionsIn(node);
     if (fatal || (usesVariables && place.shell.nounset)) flow |= EXIT_FAIL;
     for (const script of scripts) {
@@ -31,7 +37,10 @@ export function runRedirected(
   place: Place,
   body: (place: Place) => Flow,
 ): Flow {
-  let flow = expand(redirects, place);
+  let flow = expand(
+    redirects.map((one) => (one.type === "HereDoc" ? one : (one.target ?? one))),
+    place,
+  );
   const { background, bounded } = place;
   let { endlessInput } = place;
   for (const redirect of redirects) {

@@ -18,10 +18,16 @@ export function runText(script: string, place: Place): Flow {
   return run(parse(script), place);
 }
 
-export function run(node: Node, outer: Place): Flow {
-  if (outer.depth >= state.MAX_DEPTH) throw new Unreadable("is nested too deeply");
-  if (++outer.trace.steps > state.MAX_STEPS) throw new Unreadable("has too many steps");
-  const place = { ...outer, depth: outer.depth + 1 };
+export function run(node: Node, place: Place): Flow {
+  const { trace } = place;
+  if (++trace.depth > state.MAX_DEPTH) throw new Unreadable("is nested too deeply");
+  if (++trace.steps > state.MAX_STEPS) throw new Unreadable("has too many steps");
+  const flow = flowOf(node, place);
+  trace.depth--;
+  return flow;
+}
+
+function flowOf(node: Node, place: Place): Flow {
   switch (node.type) {
     case "Script":
       if (node.errors?.length) throw new Unreadable("does not parse");
@@ -151,7 +157,7 @@ function runFor({ name, wordlist = [], body }: Syntax.For, place: Place): Flow {
 function runLoop(body: Node, outer: Place, condition?: (place: Place) => Flow): Flow {
   if (outer.loops >= flows.MAX_LOOP_DEPTH) throw new Unreadable("is nested too deeply");
   const { shell } = outer;
-  const options = () => String([shell.errexit, shell.nounset, shell.pipefail]);
+  const options = () => Number(shell.errexit) + Number(shell.nounset) + Number(shell.pipefail);
   const before = options();
   const [test, inside] = maybe({ ...outer, loops: outer.loops + 1, ownLoops: outer.ownLoops + 1 }, (place) => [
     condition?.(place) ?? DONE,

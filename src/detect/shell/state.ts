@@ -1,6 +1,7 @@
 // What the interpreter carries through a script.
 import type { Function as FunctionNode } from "unbash";
 import type { Image } from "../../workload/image.ts";
+import type { Recognition } from "../catalog/recognition.ts";
 import type { Environment } from "../environment.ts";
 import type { FileUse, Invocation } from "./behaviour.ts";
 
@@ -32,11 +33,13 @@ export interface Setting {
 /** What is learnt over one whole run, through all its subshells. */
 export interface Trace extends Setting {
   readonly invocations: Invocation[];
+  readonly served: Recognition[];
   readonly files: FileUse[];
   readonly variables: Map<string, string>;
   endless?: string;
   /** A signal or a trap may end the script at any point. */
   interruptible: boolean;
+  depth: number;
   steps: number;
   /** The weight parsed so far: a script in a function or a loop may be parsed more than once. */
   parsed: number;
@@ -64,7 +67,6 @@ export interface Shell extends Options {
 export interface Place {
   readonly trace: Trace;
   readonly shell: Shell;
-  readonly depth: number;
   /** Loops around this place, and those of them inside the present function or subshell. */
   readonly loops: number;
   readonly ownLoops: number;
@@ -105,7 +107,7 @@ export const inSubshell = (place: Place): Place => ({
 export function maybe<T>(place: Place, run: (place: Place) => T): T {
   const { shell } = place;
   const { endlessJob, endlessIds } = shell;
-  const result = run({ ...place, conditional: true });
+  const result = run(place.conditional ? place : { ...place, conditional: true });
   shell.endlessJob = endlessJob;
   if (shell.endlessIds !== endlessIds) shell.endlessIds = NO_IDS;
   return result;
