@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { kubectlFor } from "../../src/outcome/kubectl.ts";
 import { explain } from "../../src/outcome/why/explain.ts";
-import { SITUATIONS } from "../cluster/support/situations.js";
+import { idler, SITUATIONS } from "../cluster/support/situations.js";
 import { last, minutesInto, replay } from "../outcome/replay.js";
 import { command, fileWith, mockApi, refusal } from "./mock-api.js";
 import { configurations, cronJobOf, namespace, run } from "./objects.js";
@@ -64,6 +64,17 @@ describe("the causes of each recorded situation", () => {
     const causes = Object.keys(SITUATIONS).flatMap((name) => replay(name).flatMap((step) => causesOf(step, 30)));
     expect(causes.length).toBeGreaterThan(50);
     for (const { message, remedy } of causes) expect(`${message}|${remedy}`).toMatch(/^(?!.*undefined).{20,}\|.{20,}$/);
+  });
+
+  test("no deletion is offered while a kill switch is about to fire, or beside what may be a slow worker", () => {
+    const snippets = (step, minutes) => causesOf(step, minutes).flatMap((cause) => cause.snippets ?? []);
+    expect(replay("kill-switch").flatMap((step) => snippets(step, 1))).toEqual([]);
+    const step = last("unknown-helper");
+    const [{ spec, status }] = step.pods;
+    spec.containers.push(idler);
+    status.containerStatuses.push({ name: idler.name, state: { running: {} } });
+    expect(summary(causesOf(step, 30))).toBe("helper-still-running likely-helper");
+    expect(snippets(step, 30).join()).not.toContain("delete");
   });
 
   test("a kill switch is found in the template once the Pods are gone", () => {

@@ -2,7 +2,7 @@ import { jobOutcome } from "../job.ts";
 import type { Outcome } from "../outcome.ts";
 import { podOutcome } from "../pod.ts";
 import { isOwnedBy, nameOf, newestFirst, type CronJob, type Job, type LiveObject, type Pod } from "../status.ts";
-import type { Cause, Context, Coverage } from "./cause.ts";
+import type { Cause, CauseId, Context, Coverage } from "./cause.ts";
 import { exitCauses } from "./exits.ts";
 import { jobCauses, podsRefused, scheduleCauses, suspended } from "./jobs.ts";
 import { lingeringCauses, restartCauses } from "./lingering.ts";
@@ -80,9 +80,12 @@ function explainRun(job: Job, evidence: Evidence, context: Context): Answer {
   return { outcome, causes };
 }
 
+/** Work that has failed for good still holds its Job while a helper runs beside it. */
 const isHung = ({ outcome, causes }: Answer): boolean =>
-  causes.some(({ id }) => id === "helper-still-running") ||
-  (!outcome.final && causes.some((cause) => isProblem(cause) && cause.id !== "work-failed"));
+  causes.filter(isProblem).some(({ id }) => id === "helper-still-running" || (!outcome.final && !PAST.has(id)));
+
+/** Causes that lie in an attempt that is over, and hold nothing up. */
+const PAST = new Set<CauseId>(["work-failed", "kill-switch-probe"]);
 
 function explainJob(job: Job, evidence: Evidence, context: Context): Answer {
   const run = explainRun(job, evidence, context);

@@ -18,17 +18,19 @@ export function lingeringCauses(pod: Pod, context: Context): Cause[] {
   if (!hang || hang.reason === "LostRestartPolicy") return [];
   const severity = hangOf(pod, context) ? "problem" : "note";
   const age = showDuration(secondsBetween(hang.since, context.now));
-  const situation = `For ${age} now, ${describeHang(hang)}. A Pod ends only when all its containers have exited.`;
+  const situation = `The Pod ends only when all its containers have exited: ${describeHang(hang)} ${age} later.`;
 
   const causes = hang.blockers.filter(isHelper).map((helper): Cause => {
+    const message = `${situation} ${quote(helper.name)} ${helper.evidence.join(" and ")}.`;
+    const cause = { id: "helper-still-running", severity, container: helper.name, message } as const;
+    if (severity === "note")
+      return { ...cause, remedy: "Wait: a workaround may yet stop it, or other work may still be running." };
     const stays = helper.verdict === "stopped-helper" || (helper.hold !== undefined && !helper.hold.untilPod);
     return {
-      id: "helper-still-running",
-      severity,
-      container: helper.name,
-      message: `${situation} ${quote(helper.name)} ${helper.evidence.join(" and ")}.`,
+      ...cause,
       remedy: `${remedyFor(helper)} This run will not end by itself: delete it once you have its logs and results.`,
-      snippets: [deleteCommand(pod, context)],
+      // Beside a container that may be a slow worker, nothing is offered for deletion.
+      snippets: hang.reason === "HelperStillRunning" ? [deleteCommand(pod, context)] : undefined,
       convertible: !stays,
     };
   });
@@ -45,9 +47,12 @@ export function lingeringCauses(pod: Pod, context: Context): Cause[] {
   });
 }
 
-function remedyFor({ verdict, hold }: ContainerVerdict): string {
-  if (verdict !== "stopped-helper") return hold?.remedy ?? MAKE_NATIVE;
-  return "The workaround that should stop it has not. Remove the workaround, and make it a native sidecar.";
+function remedyFor({ verdict, hold, role }: ContainerVerdict): string {
+  if (verdict === "stopped-helper")
+    return "The workaround that should stop it has not. Remove the workaround, and make it a native sidecar.";
+  if (hold) return hold.remedy;
+  const oftenInjected = role === "mesh" || role === "secrets";
+  return oftenInjected ? `${MAKE_NATIVE} If it is injected, have the webhook convert the Pods.` : MAKE_NATIVE;
 }
 
 function deleteCommand(pod: Pod, { kubectl, namespace }: Context): string {
