@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { scan, type Counts } from "../cluster/inspect/scan/scan.ts";
 import { openCluster, outcomeOptions, printReport, reportForbidden, type JudgingArguments } from "./cluster-run.ts";
 import { scanText, showCounts } from "./scan-text.ts";
@@ -21,6 +22,9 @@ export function progressOn(stream: Pick<NodeJS.WriteStream, "isTTY" | "write">) 
 }
 
 export async function runScan(options: JudgingArguments): Promise<number> {
+  // Nearly all that a scan allocates is pages that it has finished with. V8 would let those pile up to four times
+  // the live heap before it collected them.
+  setFlagsFromString("--heap-growing-percent=20");
   const judging = await outcomeOptions(options);
   const { api, namespace } = await openCluster(options);
   const progress = progressOn(process.stderr);

@@ -184,11 +184,11 @@ describe("scan", () => {
   });
 
   test("a list of more than one page is read whole", async () => {
-    const items = Array.from({ length: 520 }, (_, index) => job(`paged-${index}`, hanging, { suspend: true }));
+    const items = Array.from({ length: 260 }, (_, index) => job(`paged-${index}`, hanging, { suspend: true }));
     const paged = await cluster.namespace();
     try {
       await paged.kubectl(["create", "--validate=false", "-f", "-"], { apiVersion: "v1", kind: "List", items });
-      expect((await json("scan", "-n", paged.name)).scanned.jobs).toBe(520);
+      expect((await json("scan", "-n", paged.name)).scanned.jobs).toBe(260);
     } finally {
       await cluster.kubectl(["delete", "--raw", `/apis/batch/v1/namespaces/${paged.name}/jobs`]);
       await paged.remove();

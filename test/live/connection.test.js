@@ -102,9 +102,9 @@ describe("paging", () => {
     const mock = await mockApi(pods, { pageSize: 2 });
     expect(await names(mock)).toBe("abcde");
     expect(mock.requests.map(({ query }) => query)).toEqual([
-      { limit: "500" },
-      { limit: "500", continue: "2" },
-      { limit: "500", continue: "4" },
+      { limit: "250" },
+      { limit: "250", continue: "2" },
+      { limit: "250", continue: "4" },
     ]);
   });
 

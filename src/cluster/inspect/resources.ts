@@ -31,8 +31,8 @@ const API_VERSIONS: Partial<Record<Kind, string>> = {
 
 const apiVersionOf = (kind: Kind): string => API_VERSIONS[kind] ?? "v1";
 
-/** kubectl's page size. */
-const PAGE_SIZE = 500;
+/** Half of kubectl's: a page is in memory as bytes, as text and as objects. */
+const PAGE_SIZE = 250;
 
 function segment(name: string): string {
   if (["", ".", ".."].includes(name) || /[/%]/.test(name)) throw new Error(`${quote(name)} is not a valid name`);

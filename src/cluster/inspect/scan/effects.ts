@@ -47,6 +47,15 @@ function effectsOf(workload: Workload, config: Config): Template["effects"] {
 
 export function templates(config: Config) {
   const byKey = new Map<string, Template>();
+  const known = new Map<string, Template["effects"]>();
+
+  /** Most workloads of a cluster have the same few findings, so each set of them is kept once. */
+  function shared(effects: Template["effects"]): Template["effects"] {
+    if (!effects) return undefined;
+    const key = JSON.stringify(effects);
+    if (!known.has(key)) known.set(key, effects);
+    return known.get(key);
+  }
 
   /** The newest object speaks for its group, since an older one may predate a fix. */
   function add(group: Group, object: LiveObject): Template {
@@ -59,7 +68,7 @@ export function templates(config: Config) {
     const created = object.kind === "CronJob" ? Infinity : createdAt(object);
     if (workload && created > template.created) {
       template.created = created;
-      template.effects = effectsOf(workload, config);
+      template.effects = shared(effectsOf(workload, config));
     }
     return template;
   }
@@ -74,13 +83,13 @@ export function templates(config: Config) {
     const findings = found?.findings.filter(({ container }) => isInjected(container)) ?? [];
     if (!found || findings.length === 0) return;
     const own = template.effects;
-    template.effects = {
+    template.effects = shared({
       findings: [...(own?.findings ?? []), ...findings],
       modes: byMode((mode) => {
         const { moved, rejected } = own?.modes[mode] ?? NO_EFFECT;
         return { moved: [...new Set([...moved, ...found.modes[mode].moved.filter(isInjected)])], rejected };
       }),
-    };
+    });
   }
 
   const result = (): Affected[] =>
