@@ -34,6 +34,9 @@ export interface Directives {
   readonly faults: readonly AnnotationFault[];
 }
 
+/** Of each kind of mistake, and of the names to choose from. */
+const MAX_LISTED = 10;
+
 const EMPTY: ReadonlySet<string> = new Set();
 const NONE: Directives = { skip: false, helpers: EMPTY, mains: EMPTY, keep: EMPTY, converted: EMPTY, faults: [] };
 
@@ -51,7 +54,10 @@ export function directivesOf(workload: Workload): Directives {
   const at = (key: string): Path => [...workload.path, "metadata", "annotations", key];
   const faults = [
     ...outside,
-    ...keys.filter((key) => !ANNOTATIONS.includes(key)).map((key) => unknownKey(key, at(key))),
+    ...keys
+      .filter((key) => !ANNOTATIONS.includes(key))
+      .slice(0, MAX_LISTED)
+      .map((key) => unknownKey(key, at(key))),
     ...skipFaults(workload, at),
     ...unknownNames(workload, lists, at),
     ...contradictions(workload, lists, at),
@@ -99,10 +105,11 @@ function skipFaults({ podMetadata }: Workload, at: Locate): AnnotationFault[] {
 function unknownNames({ spec }: Workload, lists: Lists, at: Locate): AnnotationFault[] {
   const regular = new Set(spec.containers.map(({ name }) => name));
   const all = new Set([...regular, ...(spec.initContainers ?? []).map(({ name }) => name)]);
-  const choices = [...regular].slice(0, 10).map(quote).join(", ");
+  const choices = [...regular].slice(0, MAX_LISTED).map(quote).join(", ");
   const missing = (key: string, names: ReadonlySet<string>, known: ReadonlySet<string>, fatal: boolean) =>
     [...names]
       .filter((name) => !known.has(name))
+      .slice(0, MAX_LISTED)
       .map((name) => ({
         fatal,
         container: name,
@@ -126,6 +133,7 @@ function contradictions({ spec, podMetadata }: Workload, { helpers, mains, keep 
   const faults: AnnotationFault[] = pairs.flatMap(([key, names, otherKey, others]) =>
     [...names]
       .filter((name) => others.has(name))
+      .slice(0, MAX_LISTED)
       .map((name) => ({
         fatal: true,
         container: name,

@@ -8,7 +8,8 @@ const words = (list: string) => new Set(list.split(/\s+/));
 const HELPER_WORDS = words(`sidecar proxy sqlproxy cloudsql tunnel vpn gateway ambassador envoy exporter shipper
   forwarder collector agent daemon server reloader watcher follower tailer logger logging monitor metrics telemetry otel
   statsd fluentd fluentbit filebeat mock stub emulator selenium chrome chromium browser xvfb dind pgbouncer nginx redis
-  postgres postgresql mysql mariadb mongo mongodb memcached rabbitmq terminator killer fuse`);
+  postgres postgresql mysql mariadb mongo mongodb memcached rabbitmq terminator killer fuse squid neo4j influxdb grafana
+  keycloak gotenberg tika clamav minio universalforwarder syncthing`);
 
 /** In a name, these outweigh the others: `redis-backup`, `wait-for-proxy`. */
 const WORK_WORDS = words(`job task main init setup bootstrap install installer migrate migration migrations migrator
@@ -16,7 +17,8 @@ const WORK_WORDS = words(`job task main init setup bootstrap install installer m
   seed create delete update updater upgrade renew cron batch bench benchmark load loadgen tools config provision hook`);
 
 /** The arguments of a program that listens. */
-const LISTENS = /^(serve|server|runserver|--?(listen|bind|http-bind)(-addr(ess)?)?(=.*)?|(--host=)?0\.0\.0\.0(:\d+)?)$/;
+const LISTENS =
+  /^(serve|server|runserver|start-dev|emulators|--?(listen|bind|http-bind)(-addr(ess)?)?(=.*)?|(--host=)?0\.0\.0\.0(:\d+)?)$/;
 
 function soundsLikeHelper(name: string): boolean | undefined {
   const parts = name
@@ -57,15 +59,21 @@ function nameHints({ container, image, behaviour }: Process): string[] {
 }
 
 /** Whether it plainly ends: all it runs is known to, or it runs a helper's image as a client. */
-function plainlyEnds({ behaviour: { ending, invocations }, image }: Process): boolean {
-  if (ending === "ends" || invocations.at(-1)?.recognition?.form === "one-shot") return true;
-  return invocations.length > 0 && helperOfImage(image)?.role === "server";
-}
+export const plainlyEnds = ({ behaviour: { ending, invocations } }: Process): boolean =>
+  ending === "ends" || invocations.at(-1)?.recognition?.form === "one-shot";
+
+/** A server's image with a command of its own is usually there for its client tools. */
+const borrowsImage = ({ behaviour, image }: Process) =>
+  behaviour.invocations.length > 0 && helperOfImage(image)?.role === "server";
+
+/** People keep such a container idle, and run their work in it with `kubectl exec`. */
+export const hasMainName = ({ container }: Process): boolean =>
+  /(^|-)(main|app|work|worker|task|job|primary|train|trainer)(-container)?$/.test(container.name);
 
 export function hintsOf(process: Process): Hints {
   const { container } = process;
   const running = programHints(process);
-  if (running.length === 0 && plainlyEnds(process)) return NONE;
+  if (running.length === 0 && (plainlyEnds(process) || borrowsImage(process))) return NONE;
   const telling = [...running, ...nameHints(process)];
   const evidence = [
     ...telling,

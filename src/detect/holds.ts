@@ -7,7 +7,7 @@ import type { Process } from "./process.ts";
 import { awaitedFile } from "./self-stop.ts";
 import type { Invocation } from "./shell/behaviour.ts";
 import type { Hold } from "./verdict.ts";
-import { onVolume, resolvePath, volumeFiles } from "./volumes.ts";
+import { MAX_FILES, onVolume, resolvePath, volumeFiles } from "./volumes.ts";
 
 type Check = (process: Process, pod: Pod) => Hold | undefined;
 
@@ -59,7 +59,7 @@ const followsMissingFile: Check = (process, pod) => {
       return { reason, remedy: "Name each file and follow it with tail -F." };
     }
     if (file.use === "follow-name" || created.has(file.path)) continue;
-    const shared = onVolume(file, process, behaviour);
+    const shared = onVolume(file.path, process, behaviour);
     const located = resolvePath(file.path, process, behaviour) !== undefined;
     if (shared ? pod.isShared(shared.volume, process) && !pod.isPrepared(shared.id) : !located) {
       const reason = `started first, tail -f would fail on ${quote(file.path)}, which the work may not have created`;
@@ -82,11 +82,17 @@ function standsAlone(action: Action, process: Process, pod: Pod): boolean {
   const behaviour = pod.run(exec.command ?? [], process);
   if (volumeFiles(process, ["test", "read"], behaviour).some(({ volume }) => pod.isShared(volume, process)))
     return false;
-  if (behaviour.ending === "ends") return true;
+  if (behaviour.ending === "ends" && !behaviour.invocations.some(mayBeWork)) return true;
+  const asksItself = (argv: readonly string[]) => {
+    const [, port] =
+      /^(?:.*\/)?(?:curl|wget) .*?(?:localhost|127\.0\.0\.1):(\d+)/.exec(argv.join(" ").slice(0, 500)) ?? [];
+    return port !== undefined && !isForeign(port);
+  };
   const ownTool = ({ activity, argv, recognition }: Invocation) =>
     activity === "quiet" ||
     (recognition !== undefined && recognition.helper.id === served?.helper.id) ||
-    OWN_CHECK.test(argv[0] ?? "");
+    OWN_CHECK.test(argv[0] ?? "") ||
+    asksItself(argv);
   return served !== undefined && !served.helper.frontsWork && behaviour.invocations.every(ownTool);
 }
 
@@ -115,10 +121,10 @@ const readsWorkFile: Check = (process, pod) => {
   const { behaviour } = process;
   if (!pod.sharedMount(process)) return undefined;
   const words = behaviour.invocations.flatMap(({ activity, argv }) => (activity === "serve" ? argv : []));
-  for (const word of words) {
+  for (const word of words.slice(0, MAX_FILES)) {
     const path = word.slice(word.indexOf("=") + 1);
-    const id = path.startsWith("/") ? onVolume({ path, use: "read" }, process, behaviour)?.id : undefined;
-    const writer = id && !pod.isPrepared(id) && pod.changers("write", id).find((other) => other !== process);
+    const id = path.startsWith("/") ? onVolume(path, process, behaviour)?.id : undefined;
+    const writer = id && !pod.isPrepared(id) && pod.writers(id).find((other) => other !== process);
     if (!writer) continue;
     return {
       reason: `started first, it would miss ${quote(path)}, which ${quote(writer.container.name)} writes`,
@@ -132,7 +138,8 @@ const CHECKS = [doesWork, waitsForWork, holdsResults, followsMissingFile, readsW
 
 /** @param byKillSwitch only its probe shows it to be a helper, so the one program that it runs is taken for its server */
 export function holdOf(process: Process, pod: Pod, byKillSwitch = false): Hold | undefined {
-  const plain = byKillSwitch && process.behaviour.invocations.filter(mayBeWork).length <= 1;
+  const plain =
+    byKillSwitch && !process.behaviour.endless && process.behaviour.invocations.filter(mayBeWork).length <= 1;
   for (const check of plain ? [startNeedsWork] : CHECKS) {
     const hold = check(process, pod);
     if (hold) return hold;

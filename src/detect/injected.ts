@@ -12,9 +12,11 @@ import { matchesWildcard } from "./wildcard.ts";
 const setting = ({ podMetadata }: Workload, key: string) =>
   textOf(podMetadata.labels, key) ?? textOf(podMetadata.annotations, key);
 
+const DECLINES = new Set([undefined, "false", "disabled"]);
+
 const isMarked = ({ marks }: Injector, workload: Workload) =>
   marks.some(
-    (mark) => setting(workload, mark) !== undefined || workload.spec.initContainers?.some(({ name }) => name === mark),
+    (mark) => !DECLINES.has(setting(workload, mark)) || workload.spec.initContainers?.some(({ name }) => name === mark),
   );
 
 const switchValues = ({ switches = [] }: Injector, workload: Workload) => switches.map((key) => setting(workload, key));

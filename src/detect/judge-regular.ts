@@ -4,7 +4,7 @@ import { baseName } from "../workload/image.ts";
 import { quote } from "../workload/text.ts";
 import { helperOfImage } from "./catalog/recognize.ts";
 import type { Context } from "./context.ts";
-import { hintsOf } from "./hints.ts";
+import { hasMainName, hintsOf, plainlyEnds } from "./hints.ts";
 import { holdOf } from "./holds.ts";
 import { judgeInjected, type Injected } from "./injected.ts";
 import { killSwitchOf } from "./kill-switch.ts";
@@ -35,20 +35,10 @@ export function judgeRegular(process: Process, context: Context, stops: readonly
     const evidence = found.verdict === "helper" ? [...found.evidence, stop] : [stop];
     return { verdict: "stopped-helper", evidence, role: found.role };
   }
-  if (
-    found.verdict === "helper" &&
-    scope.reach === "plumbing" &&
-    !found.killSwitch &&
-    !ROLES[found.role ?? "server"].plumbing
-  ) {
-    return {
-      verdict: "suspect",
-      evidence: [...found.evidence, "may be the point of this Pod"],
-      role: found.role,
-      telling: true,
-    };
-  }
-  return found;
+  if (found.verdict !== "helper" || found.killSwitch || ROLES[found.role ?? "server"].plumbing) return found;
+  if (scope.reach !== "plumbing" && !(found.role === "idle" && hasMainName(process))) return found;
+  const evidence = [...found.evidence, "may be the point of this Pod"];
+  return { verdict: "suspect", evidence, role: found.role, telling: true };
 }
 
 /** What the author, or the controller that made the Pod, says outright. */
@@ -89,7 +79,7 @@ function byEvidence(process: Process, { pod, config, wasSidecar }: Context): Jud
   const endless = configured ?? endlessness(process);
   const killSwitch = killSwitchOf(process, pod);
   // A script that waits for the work, or ends by itself, is not there to be killed.
-  if (killSwitch?.certain && (endless || (process.behaviour.ending !== "ends" && !awaitedFile(process, pod)))) {
+  if (killSwitch?.certain && (endless || !(plainlyEnds(process) || awaitedFile(process, pod)))) {
     const evidence = [killSwitch.evidence, ...(endless ? [endless.evidence] : [])];
     return { verdict: "helper", evidence, role: endless?.role, killSwitch: true, hold: holdOf(process, pod, !endless) };
   }

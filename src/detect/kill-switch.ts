@@ -6,7 +6,7 @@ import { volumeFiles } from "./volumes.ts";
 
 export interface KillSwitch {
   readonly evidence: string;
-  /** The container that trips it is in sight. If not, the file may as well report a fault. */
+  /** Another container is seen to trip it as its last act. If not, the file may as well report a fault. */
   readonly certain: boolean;
 }
 
@@ -22,8 +22,7 @@ export function killSwitchOf(process: Process, pod: Pod): KillSwitch | undefined
   const files = volumeFiles(process, ["test", "read"], present).filter(({ volume }) => pod.isShared(volume, process));
 
   for (const { id, path } of files) {
-    // A watchdog that never ends is not the work saying that it has finished.
-    const work = pod.changers(use, id).find((other) => other !== process && other.behaviour.ending !== "never");
+    const work = pod.finishers(use, id).find((other) => other !== process);
     const trips = work && `once ${quote(work.container.name)} ${use}s ${quote(path)}`;
     if (trips) return { evidence: `has a liveness probe that kills it ${trips}`, certain: true };
   }

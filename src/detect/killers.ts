@@ -25,9 +25,9 @@ export const KILLER_VARIABLES = new Map<string, { readonly by: string; readonly 
 
 export interface Quitter {
   readonly name: string;
-  /** It is there if the container runs this program (with one of `flags`), or sets one of `variables`. */
-  readonly program?: string;
-  readonly flags?: readonly string[];
+  /** It is there if the container runs one of these programs (with an argument that `says` so), or sets a variable. */
+  readonly programs?: readonly string[];
+  readonly says?: RegExp;
   readonly variables?: readonly string[];
   readonly disarmedBy?: readonly string[];
   /** Catalog ids of what it stops. With none, it may stop any helper. */
@@ -36,30 +36,40 @@ export interface Quitter {
 
 const MESH_PROXIES = ["istio-proxy", "envoy"];
 
+const client = (programs: string, ...stops: string[]): Quitter => ({
+  name: "a shutdown command",
+  programs: programs.split(" "),
+  says: /\b(shutdown|stop\b|quit)/i,
+  stops,
+});
+
 /** Programs of one container that tell another to quit. */
 export const QUITTERS: readonly Quitter[] = [
   { name: "scuttle", variables: ["GENERIC_QUIT_ENDPOINTS"] },
   {
     name: "scuttle",
-    program: "scuttle",
+    programs: ["scuttle"],
     variables: ["ENVOY_ADMIN_API", "ISTIO_QUIT_API"],
     disarmedBy: ["NEVER_KILL_ISTIO"],
     stops: MESH_PROXIES,
   },
   {
     name: "linkerd-await",
-    program: "linkerd-await",
-    flags: ["--shutdown", "-S"],
+    programs: ["linkerd-await"],
+    says: /^(--shutdown|-S)$/,
     disarmedBy: ["LINKERD_AWAIT_DISABLED", "LINKERD_DISABLED"],
     stops: ["linkerd-proxy"],
   },
-  { name: "pilot-agent", program: "pilot-agent", flags: ["quitquitquit", "/quitquitquit"], stops: MESH_PROXIES },
-  { name: "cloud-sql-proxy", program: "cloud-sql-proxy", flags: ["shutdown"], stops: ["cloud-sql-proxy"] },
-  { name: "alloydb-auth-proxy", program: "alloydb-auth-proxy", flags: ["shutdown"], stops: ["alloydb-auth-proxy"] },
-  { name: "redis-cli", program: "redis-cli", flags: ["shutdown", "SHUTDOWN"], stops: ["redis"] },
-  { name: "valkey-cli", program: "valkey-cli", flags: ["shutdown", "SHUTDOWN"], stops: ["redis", "valkey"] },
-  { name: "mysqladmin", program: "mysqladmin", flags: ["shutdown"], stops: ["mysql"] },
-  { name: "mariadb-admin", program: "mariadb-admin", flags: ["shutdown"], stops: ["mysql"] },
+  { name: "kubectl exec", programs: ["kubectl", "oc"], says: /\b(p?kill|killall)\b/ },
+  client("pilot-agent", ...MESH_PROXIES),
+  client("cloud-sql-proxy", "cloud-sql-proxy"),
+  client("alloydb-auth-proxy", "alloydb-auth-proxy"),
+  client("rclone", "rclone"),
+  client("pg_ctl", "postgres"),
+  client("rabbitmqctl", "rabbitmq"),
+  client("mongosh mongo", "mongodb"),
+  { ...client("redis-cli valkey-cli", "redis", "valkey"), says: /^shutdown$/i },
+  { ...client("mysql mysqladmin mariadb mariadb-admin", "mysql"), says: /\bshutdown\b/i },
 ];
 
 /** A URL that asks a process to stop. Either group may hold its port. */
@@ -70,6 +80,8 @@ export const QUIT_URL =
 export const QUIT_PORTS = new Map<string, readonly string[]>([
   ["15020", ["istio-proxy"]],
   ["15000", MESH_PROXIES],
+  ["9901", ["envoy"]],
+  ["9091", ["cloud-sql-proxy", "alloydb-auth-proxy", "pushgateway"]],
   ["4191", ["linkerd-proxy"]],
   ["20600", ["consul-dataplane"]],
   ["3500", ["daprd"]],

@@ -4,7 +4,7 @@ import type { Workload } from "../workload/workload.ts";
 import { processOf, type Process } from "./process.ts";
 import type { Behaviour } from "./shell/behaviour.ts";
 import { commandReader } from "./shell/reader.ts";
-import { readOnlyVolumes, volumeFiles } from "./volumes.ts";
+import { lastActs, readOnlyVolumes, volumeFiles } from "./volumes.ts";
 
 type Users = Map<string, Process[]>;
 
@@ -27,7 +27,8 @@ export class Pod {
   readonly #read = commandReader();
   #mounters?: Users;
   #listeners?: Users;
-  #changers?: Users;
+  #writers?: Users;
+  #finishers?: Users;
   #prepared?: Users;
 
   constructor(workload: Workload) {
@@ -71,12 +72,16 @@ export class Pod {
     return this.#listeners.get(port) ?? [];
   }
 
-  /** The regular containers whose script writes, or removes, a file on a volume. */
-  changers(use: "write" | "remove", id: string): readonly Process[] {
-    this.#changers ??= usersBy(this.regular, (process) =>
-      volumeFiles(process, ["write", "remove"]).map((file) => `${file.use} ${file.id}`),
-    );
-    return this.#changers.get(`${use} ${id}`) ?? [];
+  /** The regular containers whose script writes a file on a volume. */
+  writers(id: string): readonly Process[] {
+    this.#writers ??= usersBy(this.regular, (process) => volumeFiles(process, ["write"]).map((file) => file.id));
+    return this.#writers.get(id) ?? [];
+  }
+
+  /** The regular containers that write, or remove, a file on a volume to say that they have finished. */
+  finishers(use: "write" | "remove", id: string): readonly Process[] {
+    this.#finishers ??= usersBy(this.regular, (process) => lastActs(process).map((file) => `${file.use} ${file.id}`));
+    return this.#finishers.get(`${use} ${id}`) ?? [];
   }
 
   /** Whether an init container writes a file on a volume. */

@@ -30,11 +30,10 @@ function inCommand({ behaviour, container }: Process): InCommand {
   if (!found) {
     // A here-document is no word of any command, so the whole text is searched, less its comment lines.
     const text = [...(container.command ?? []), ...(container.args ?? [])].join("\n");
-    const runs = ({ program, flags }: Quitter) =>
-      program !== undefined &&
-      text.includes(program) &&
+    const runs = ({ programs, says }: Quitter) =>
+      programs?.some((program) => text.includes(program)) &&
       behaviour.invocations.some(
-        ({ argv }) => baseName(argv[0] ?? "") === program && (!flags || argv.some((word) => flags.includes(word))),
+        ({ argv }) => programs.includes(baseName(argv[0] ?? "")) && (!says || argv.some((word) => says.test(word))),
       );
     found = { calls: urlCalls(text.replace(/^[ \t]*#.*/gm, "")), quitters: QUITTERS.filter(runs) };
     // Only a script's analysis is used again.

@@ -37,7 +37,7 @@ export function scopeOf(workload: Workload, config: Config, fieldManager?: strin
     reach: skipping ? "none" : reachOf(workload, frameworks),
     skippedBy: skipping?.name,
     managedBy: policies.find(({ policy }) => policy === "pods-only")?.name ?? (owner && (owner.kind ?? "a controller")),
-    byController: owner !== undefined || frameworks.length > 0,
+    byController: Boolean(workload.metadata.ownerReferences?.length) || frameworks.length > 0,
     protectedBy,
   };
 }

@@ -11,7 +11,7 @@ export function awaitedFile(process: Process, pod: Pod, behaviour = process.beha
   if (behaviour.files.length === 0 || !pod.sharedMount(process)) return undefined;
   return volumeFiles(process, ["test", "read"], behaviour).find(
     ({ use, volume, id }) =>
-      pod.isShared(volume, process) && (use === "test" || pod.changers("write", id).some((other) => other !== process)),
+      pod.isShared(volume, process) && (use === "test" || pod.writers(id).some((other) => other !== process)),
   );
 }
 
@@ -27,10 +27,11 @@ function wrapper(process: Process, pod: Pod): string | undefined {
   if (behaviour.ending === "never" || !onlyWraps(behaviour)) return undefined;
   const serving = invocations.find(isServing);
   if (serving?.bounded) return "is stopped by timeout";
-  if (!serving && !invocations.some(({ background, activity }) => background && activity === "chore")) return undefined;
+  const kills = invocations.some(({ activity }) => activity === "kill");
+  const killsItsJob = kills && invocations.some(({ background, activity }) => background && activity === "chore");
+  if (!serving && !killsItsJob) return undefined;
   const marker = awaitedFile(process, pod);
   if (marker) return `stops itself when it sees ${quote(marker.path)}`;
-  const kills = invocations.some(({ activity }) => activity === "kill");
   return serving?.background && (kills || !behaviour.endless) && !invocations.every((one) => one.background)
     ? "is stopped by the script that starts it"
     : undefined;

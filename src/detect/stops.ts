@@ -34,10 +34,11 @@ const runsOneOf = (ids: readonly string[]) => (target: Target) => target.ids.som
 
 export function stopsIn(pod: Pod): Stop[] {
   const { podMetadata, spec } = pod.workload;
+  const seesProcesses = spec.shareProcessNamespace === true || spec.hostPID === true;
   const stops = outsideKillers(podMetadata);
   for (const process of pod.regular) {
     for (const stop of quitCalls(process, pod)) stops.push(stop);
-    if (spec.shareProcessNamespace) stops.push(...signals(process));
+    if (seesProcesses) stops.push(...signals(process));
     if (stops.length > MAX_STOPS) return [{ evidence: "is in a Pod full of quit calls", aimsAt: anyHelper }];
   }
   if (spec.shareProcessNamespace) {
@@ -87,7 +88,7 @@ function signals(by: Process): Stop[] {
   words.delete("");
   return [
     {
-      evidence: `is killed by ${quote(by.container.name)} through the Pod's shared process namespace`,
+      evidence: `is killed by ${quote(by.container.name)} through a shared process namespace`,
       by,
       aimsAt: ({ name, programs }) => words.has(name) || programs.some((program) => words.has(program)),
     },

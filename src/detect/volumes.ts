@@ -8,13 +8,15 @@ import type { Behaviour, FileUse } from "./shell/behaviour.ts";
 const READ_ONLY_SOURCES = ["configMap", "secret", "projected", "downwardAPI", "image"];
 const MAX_PATH = 4096;
 /** Of a script that uses more files, the last are followed: markers are written at the end. */
-const MAX_FILES = 200;
+export const MAX_FILES = 200;
 
-export interface SharedFile extends FileUse {
+export interface VolumePath {
   readonly volume: string;
   /** The volume and the path inside it, which is the same for every container. */
   readonly id: string;
 }
+
+export type SharedFile = FileUse & VolumePath;
 
 export function readOnlyVolumes({ volumes }: PodSpec): Set<string> {
   const readOnly = (volumes ?? []).filter((volume) => READ_ONLY_SOURCES.some((source) => volume[source]));
@@ -49,18 +51,14 @@ function mountsOf(process: Process): Map<string, VolumeMount> {
 }
 
 /** A file on the volume that is mounted deepest above it, if any is. */
-export function onVolume(file: FileUse, process: Process, behaviour: Behaviour): SharedFile | undefined {
-  const path = resolvePath(file.path, process, behaviour);
+export function onVolume(written: string, process: Process, behaviour: Behaviour): VolumePath | undefined {
+  const path = resolvePath(written, process, behaviour);
   if (path === undefined) return undefined;
   const mounts = mountsOf(process);
   for (let folder = path, depth = 0; folder !== "/" && depth < 32; folder = posix.dirname(folder), depth++) {
     const mount = mounts.get(folder);
     if (mount)
-      return {
-        ...file,
-        volume: mount.name,
-        id: posix.join(mount.name, mount.subPath ?? "", path.slice(folder.length), "."),
-      };
+      return { volume: mount.name, id: posix.join(mount.name, mount.subPath ?? "", path.slice(folder.length), ".") };
   }
   return undefined;
 }
@@ -73,5 +71,18 @@ export function volumeFiles(
 ): SharedFile[] {
   if (!process.container.volumeMounts?.length) return [];
   const files = behaviour.files.filter(({ use }) => uses.includes(use)).slice(-MAX_FILES);
-  return files.flatMap((file) => onVolume(file, process, behaviour) ?? []);
+  return files.flatMap((file) => {
+    const place = onVolume(file.path, process, behaviour);
+    return place ? { ...file, ...place } : [];
+  });
+}
+
+/** What a script that ends does to files after all its work, whichever way that went. */
+export function lastActs(process: Process): SharedFile[] {
+  const { invocations, ending } = process.behaviour;
+  if (ending === "never") return [];
+  const lastChore = invocations.findLastIndex(({ activity }) => activity === "chore" || activity === "serve");
+  const changes = volumeFiles(process, ["write", "remove"]);
+  const final = new Map(changes.toSorted((a, b) => (a.order > b.order ? 1 : -1)).map((file) => [file.id, file]));
+  return [...final.values()].filter(({ order, inBranch }) => order >= lastChore && !inBranch);
 }

@@ -16,8 +16,11 @@ const asWork = (one: ContainerVerdict): ContainerVerdict => ({
 
 /** Where no regular container is plain work, one of the suspects or of the servers is what the Pod is for. */
 export function weigh(regular: readonly ContainerVerdict[]): readonly ContainerVerdict[] {
-  const [only] = regular;
-  if (regular.length === 1 && only?.verdict === "stopped-helper") return [asWork(only)];
+  // With nothing but plumbing beside it, a container that is stopped in some way is the work: `timeout 60 tail -F log`.
+  const [rest, more] = regular.filter(({ verdict, role }) => verdict !== "helper" || !ROLES[role ?? "server"].plumbing);
+  if (rest?.verdict === "stopped-helper" && !more && (!rest.role || regular.length === 1)) {
+    return regular.map((one) => (one === rest ? asWork(one) : one));
+  }
   const suspects = regular.filter(({ verdict }) => verdict === "suspect");
   if (suspects.length === 0 || regular.some(({ verdict }) => verdict === "work")) return regular;
   const least = suspects.reduce((lowest, suspect) => Math.min(lowest, weight(suspect)), Infinity);

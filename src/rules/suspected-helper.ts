@@ -17,20 +17,20 @@ export const suspectedHelper: Rule = {
   check({ workload, containers, directives, scope }) {
     if (scope.reach === "service") return [];
     const candidates = containers.filter(mayBeWork).length;
-    const adding = (names: ReadonlySet<string>, name: string) =>
-      printable(JSON.stringify([...names, name].slice(-MAX_NAMES).join(",")));
+    const [helpers, keep] = [[...directives.helpers].slice(0, MAX_NAMES), [...directives.keep].slice(0, MAX_NAMES)];
+    const adding = (names: readonly string[], name: string) => printable(JSON.stringify([...names, name].join(",")));
     return containers
       .filter(({ verdict, list }) => verdict === "suspect" && (list === "initContainers" || candidates > 1))
       .map((one) => {
         const cure =
           one.list === "containers"
-            ? `annotate the Pod template with ${HELPERS}: ${adding(directives.helpers, one.name)}`
+            ? `annotate the Pod template with ${HELPERS}: ${adding(helpers, one.name)}`
             : "add restartPolicy: Always to it";
         return about(
           workload,
           one,
           "may never exit",
-          `If it only serves the work, ${cure}. If it is work, use ${KEEP}: ${adding(directives.keep, one.name)}.`,
+          `If it only serves the work, ${cure}. If it is work, use ${KEEP}: ${adding(keep, one.name)}.`,
         );
       });
   },

@@ -88,6 +88,7 @@ export interface PodSpec {
   readonly volumes?: readonly Volume[];
   readonly restartPolicy?: string;
   readonly shareProcessNamespace?: boolean;
+  readonly hostPID?: boolean;
 }
 
 export interface FailurePolicyRule {

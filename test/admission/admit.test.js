@@ -84,6 +84,11 @@ describe("a Job with a helper", () => {
     ).toHaveLength(1);
   });
 
+  test("is not rejected if it has an owner, even one that is no controller", () => {
+    const ownerReferences = [{ apiVersion: "example.com/v1", kind: "Backup", name: "a", uid: "1" }];
+    expect(submit("enforce", job(hanging, { metadata: { ownerReferences } })).allowed).toBe(true);
+  });
+
   test("takes its severity from the config file", () => {
     expect(submit("enforce", job(hanging), { config: { rules: { "blocking-helper": "warning" } } })).toMatchObject({
       allowed: true,
@@ -180,6 +185,7 @@ describe("an injected container", () => {
       { ...PRIVATE, name: "kuma-sidecar" },
       { "kuma.io/sidecar-injected": "true", "native-sidecars/mains": "work" },
     ],
+    [false, { ...PRIVATE, name: "otc-container" }, { "sidecar.opentelemetry.io/inject": "false" }],
     [false, { ...PROXY, name: "csql-shop-main" }, {}],
     [false, { ...PRIVATE, name: "vault-agent" }, {}],
     [

@@ -15,7 +15,9 @@ test("of 500 containers, every helper is moved and the rest keep their order", (
 });
 
 test("more than 1,000 containers are refused", () => {
-  expect(() => submit("convert", job(many(1001, () => WORK)))).toThrow("containers must be a list of at most 1000 entries");
+  expect(() => submit("convert", job(many(1001, () => WORK)))).toThrow(
+    "containers must be a list of at most 1000 entries",
+  );
 });
 
 test("a 3 MB object gets a small patch", () => {

@@ -15,7 +15,7 @@ const PATIENCE_MS = 400;
 const AT_ONCE = 24;
 
 const simple = fc.constantFrom(
-  ...["true", "false", ":", "echo x", "sleep 0.01", "cd /missing", "x=$(false)", "echo $unset", "echo ${unset:?}"],
+  ...["true", "false", ":", "echo x", "sleep 0.01", "cd /", "x=$(false)", "echo $unset", "echo ${unset:?}"],
   ...["[ -f flag ]", "[ ! -f flag ]", "touch flag", "[ 1 = 1 ]", "ls missing", "read line"],
   ...["break", "break 2", "continue", "continue 2", "exit", "exit 1", "return", "return 1", "step", "shift"],
   ...[

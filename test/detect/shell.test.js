@@ -42,6 +42,8 @@ describe("a script", () => {
     "./work; sleep infinity",
     "exec tini -g -- env A=1 nice -n 5 sh -c 'sleep infinity'",
     "redis-server --port 7000",
+    "mkdir -p /logs && cd /logs && touch out && tail -f out",
+    "./setup; exec redis-server",
     "nginx -g 'daemon off;' > /var/log/out 2>&1",
   ])("never ends: %s", (text) => expect(run(text).ending).toBe("never"));
 
@@ -99,6 +101,15 @@ describe("a script", () => {
     'case "$MODE" in a) sleep infinity ;; esac',
     "sleep infinity &>/dev/null",
     "nginx",
+    "cd /data || exit 0; sleep infinity",
+    "while :; do mkdir /lock && continue; exit; done",
+    "mysqld & pid=$!; mysql < dump.sql; mysqladmin shutdown; wait $pid",
+    "(./seed; redis-cli shutdown) & exec redis-server",
+    "export GITSYNC_ONE_TIME=true; /git-sync --repo=x",
+    "GITSYNC_ONE_TIME=true /git-sync --repo=x",
+    "env GITSYNC_ONE_TIME=true /git-sync --repo=x",
+    "cat /data/a.json | fluent-bit -c /c",
+    "fluent-bit -c /c < /data/a.json",
     "until continue; do :; done",
   ])("may do either: %s", (text) => expect(run(text).ending).toBe("unknown"));
 

@@ -38,6 +38,8 @@ describe("a container beside work", () => {
     ["suspect", { ...PRIVATE, args: ["tail", "-F", "jobs"] }],
     ["suspect", { name: "x", image: "hashicorp/vault", args: ["agent", "-config=/etc/agent.hcl"] }],
     ["suspect", script("x", "./setup && exec redis-server")],
+    ["suspect", script("main", "sleep infinity")],
+    ["suspect", { name: "x", image: "someone/git-sync:1" }],
     ["work", { ...PRIVATE, name: "redis-backup" }],
     ["work", { name: "x", image: "registry.example.com/postgres-backup:1" }],
     ["work", { name: "postgres", image: "postgres:17", command: ["/scripts/run.sh"] }],
@@ -69,6 +71,15 @@ describe("a helper stays where it is", () => {
     [/startup probe/, { ...PROXY, ...probe({ tcpSocket: { port: 8000 } }) }],
     [/startup probe/, sharing({ ...PROXY, ...probe({ exec: { command: ["test", "-f", "/shared/go"] } }) })],
     [/postStart/, { ...PROXY, lifecycle: { postStart: { exec: { command: ["/register.sh"] } } } }],
+    [
+      /postStart/,
+      script("x", "sleep infinity", { lifecycle: { postStart: { exec: { command: ["sh", "-c", "./upload &"] } } } }),
+    ],
+    [/startup probe/, sharing({ ...PROXY, ...probe({ exec: { command: ["grep", "-q", "ok", "/shared/go"] } }) })],
+    [
+      /may come after the work/,
+      sharing(script("x", "until grep -q END /shared/a; do sleep 1; done; tail -F /shared/b")),
+    ],
     [/would miss/, sharing({ ...PROXY, args: ["--credentials-file=/shared/key.json", "a:b:c"] })],
   ])("because %s: %j", (reason, container) => {
     const work = sharing(
@@ -88,6 +99,7 @@ describe("a helper stays where it is", () => {
     sharing(script("x", "tail -f /shared/prepared.log")),
     { ...NGINX, ...probe({ tcpSocket: { port: 80 } }) },
     { ...PROXY, ...probe({ httpGet: { port: 9090 } }) },
+    { ...PROXY, ...probe({ exec: { command: ["curl", "-f", "http://localhost:9090/startup"] } }) },
     { name: "x", image: "postgres:17", ...probe({ exec: { command: ["pg_isready"] } }) },
     { ...PROXY, lifecycle: { postStart: { exec: { command: ["/cloud-sql-proxy", "wait"] } } } },
     { ...script("x", "sleep infinity"), volumeMounts: [{ name: "token", mountPath: "/token" }] },
@@ -122,6 +134,9 @@ describe("a workaround", () => {
     ["a quit endpoint", WORK, { ...PROXY, args: ["--quitquitquit", "a:b:c"] }],
     ["a shutdown command", script("work", "./run; redis-cli shutdown"), { name: "cache", image: "redis:7" }],
     ["scuttle", { ...WORK, ...env("GENERIC_QUIT_ENDPOINTS", "x") }, PROXY],
+    ["a shutdown statement", script("work", "mysql -e SHUTDOWN"), { name: "sql", image: "mysql:8" }],
+    ["kubectl exec", script("work", "./run; kubectl exec $HOSTNAME -c db -- kill 1"), PROXY],
+    ["the host's processes", script("work", "./run; pkill cloud-sql-proxy"), PROXY, { hostPID: true }],
     ["kubexit", WORK, { ...PROXY, ...env("KUBEXIT_DEATH_DEPS", "work") }],
     ["OpenKruise", WORK, { ...PRIVATE, ...env("KRUISE_TERMINATE_SIDECAR_WHEN_JOB_EXIT", "true") }],
     ["timeout", WORK, script("cache", "timeout 600 redis-server")],
@@ -176,6 +191,21 @@ describe("a liveness probe", () => {
   });
 
   test.each([
+    [
+      "is tripped before the work",
+      sharing(script("work", "rm -f /shared/alive; ./download")),
+      probed("cat", "/signal/alive"),
+    ],
+    [
+      "is tripped by a failure",
+      sharing(script("work", "./fetch || touch /shared/done")),
+      probed("test", "!", "-f", "/signal/done"),
+    ],
+    [
+      "is on a client",
+      writes,
+      { ...probed("test", "!", "-f", "/signal/done"), command: ["rclone", "copy", "/a", "b:"] },
+    ],
     ["passes once the file is there", writes, probed("cat", "/signal/done")],
     ["looks at another file", writes, probed("test", "!", "-f", "/signal/other")],
     [
@@ -199,6 +229,14 @@ describe("some container is the work", () => {
     const found = verdicts(job([{ ...WORK, name: "exporter" }, PROXY]));
     expect([found.exporter.verdict, found.db.verdict]).toEqual(["work", "helper"]);
   });
+
+  test.each(["timeout 60 tail -F /log", "./load & until [ -f /shared/go ]; do sleep 1; done; wait"])(
+    "%s, beside a proxy",
+    (text) => {
+      const found = verdicts(job([sharing(script("reader", text)), sharing(PROXY)], { volumes }));
+      expect([found.reader.verdict, found.db.verdict]).toEqual(["work", "helper"]);
+    },
+  );
 
   test("the lesser of two suspects", () => {
     const found = verdicts(

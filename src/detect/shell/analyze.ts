@@ -25,7 +25,8 @@ export function analyzeCommand(argv: readonly string[], { image, env, filesExist
   const cost = () => Math.min(trace.parsed, MAX_SCRIPT_WEIGHT) + trace.steps * STEP_COST;
   try {
     const flow = runProgram(argv, start(trace));
-    const { invocations, files, variables, interruptible } = trace;
+    const { invocations, files, variables } = trace;
+    const interruptible = trace.interruptible || mayStopItsServer(trace);
     const certain = isEndless(flow) ? "never" : flow & (HANG | UNSURE) ? "unknown" : "ends";
     return {
       ending: interruptible && certain === "never" ? "unknown" : certain,
@@ -43,6 +44,12 @@ export function analyzeCommand(argv: readonly string[], { image, env, filesExist
     return unread(argv, error instanceof Unreadable ? error.message : "is nested too deeply", cost());
   }
 }
+
+/** A program that runs beside a server may be the client that shuts it down: `mysqld & …; mysqladmin shutdown; wait`. */
+const mayStopItsServer = ({ served, invocations }: Trace) =>
+  served.length > 0 &&
+  invocations.some(({ background }) => background) &&
+  invocations.some(({ activity, argv }) => activity === "chore" && !argv[0]?.includes(">"));
 
 export const unread = (argv: readonly string[], unreadable: string, cost = 0): Behaviour => ({
   ending: "unknown",
@@ -66,5 +73,6 @@ const start = (trace: Trace): Place => ({
   background: false,
   bounded: false,
   onSignal: false,
-  endlessInput: false,
+  input: "own",
+  inBranch: false,
 });

@@ -23,6 +23,10 @@ export interface FileUse {
   readonly path: string;
   /** `test` asks whether it exists. `follow` fails if it does not; `follow-name` waits for it. */
   readonly use: "write" | "remove" | "test" | "read" | "follow" | "follow-name";
+  /** The index of the invocation that does it. In a trap it is infinite, since that runs last. */
+  readonly order: number;
+  /** It happens in a branch, or only after a failure. */
+  readonly inBranch: boolean;
 }
 
 /** What a container's command, a probe or a hook does when it runs. */

@@ -45,8 +45,8 @@ const assigns =
     return flow(args, place);
   };
 
-const read: Builtin = (args, { endlessInput }) =>
-  endlessInput && args.every((arg) => arg === "-r" || /^\w+$/.test(arg)) ? OK : UNKNOWN;
+const read: Builtin = (args, { input }) =>
+  input === "endless" && args.every((arg) => arg === "-r" || /^\w+$/.test(arg)) ? OK : UNKNOWN;
 
 const refuse =
   (reason: string): Builtin =>

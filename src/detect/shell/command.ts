@@ -17,6 +17,7 @@ export function runCommand({ name, prefix, args, redirects }: Syntax.Command, pl
   const expanded = expandWithStatus(name ? [...assignments, name, ...args] : assignments, place);
   const body = (inner: Place) => {
     if (!name) return assign(assignments, inner) | expanded;
+    for (const one of assignments) inner.trace.variables.set(one.name, assignedValue(one));
     const words = args.map((arg) => (arg.type === "Word" ? arg.value : assignmentText(arg)));
     return runWords(name.value, words, inner) | (expanded & ~FAIL);
   };
@@ -68,6 +69,9 @@ function runTrap([handler = "-", ...signals]: readonly string[], place: Place): 
 /** The flow of a program that is started with these words. */
 export function runProgram(words: readonly string[], outer: Place): Flow {
   const { argv, limit } = unwrap(words);
+  for (const word of words.slice(0, -argv.length))
+    if (/^\w+=/.test(word))
+      outer.trace.variables.set(word.slice(0, word.indexOf("=")), word.slice(word.indexOf("=") + 1));
   const place = limit === undefined ? outer : { ...outer, bounded: true };
   const flow = runShell(argv, place) ?? runPlain(argv, place);
   if (limit === undefined) return flow;
@@ -80,7 +84,7 @@ function runPlain(argv: readonly string[], place: Place): Flow {
   trace.invocations.push({ argv, activity, recognition, background, bounded });
   if (activity === "serve" && recognition) trace.served.push(recognition);
   if (!bounded) trace.endless ??= endless;
-  return place.endlessInput && drainsInput(argv) ? HANG : flow;
+  return place.input === "endless" && drainsInput(argv) ? HANG : flow;
 }
 
 function runShell([program = "", ...args]: readonly string[], place: Place): Flow | undefined {

@@ -1,6 +1,6 @@
 // `test`, `[` and `[[`: true or false where the words alone decide it.
 import type { TestExpression } from "unbash";
-import type { Trace } from "./state.ts";
+import { noteFile, type Place } from "./state.ts";
 import { isDynamic } from "./words.ts";
 
 const FILE_TESTS = new Set(["-e", "-f", "-s", "-r", "-d", "-S", "-p", "-w", "-x", "-L", "-h"]);
@@ -21,41 +21,41 @@ function numeric(holds: (difference: number) => boolean) {
 
 const not = (value: boolean | undefined) => (value === undefined ? undefined : !value);
 
-export function testWords(words: readonly string[], trace: Trace): boolean | undefined {
+export function testWords(words: readonly string[], place: Place): boolean | undefined {
   words.forEach((word, index) => {
     const path = words[index + 1];
-    if (path !== undefined && FILE_TESTS.has(word)) trace.files.push({ path, use: "test" });
+    if (path !== undefined && FILE_TESTS.has(word)) noteFile(place, "test", path);
   });
   const negated = words[0] === "!" && words.length > 1;
-  const value = evaluate(negated ? words.slice(1) : words, trace);
+  const value = evaluate(negated ? words.slice(1) : words, place);
   return negated ? not(value) : value;
 }
 
-function evaluate(words: readonly string[], trace: Trace): boolean | undefined {
+function evaluate(words: readonly string[], place: Place): boolean | undefined {
   const [first = "", second = "", third = ""] = words;
-  if (words.length === 2 && FILE_TESTS.has(first)) return trace.filesExist;
+  if (words.length === 2 && FILE_TESTS.has(first)) return place.trace.filesExist;
   if (words.some((word) => isDynamic(word) || /[*?[]/.test(word))) return undefined;
   if (words.length <= 1) return first !== "";
   return words.length === 3 ? COMPARISONS.get(second)?.(first, third) : undefined;
 }
 
-export function testExpression(expression: TestExpression, trace: Trace): boolean | undefined {
+export function testExpression(expression: TestExpression, place: Place): boolean | undefined {
   switch (expression.type) {
     case "TestUnary": {
       const { operator, operand } = expression;
-      return testWords(operator === "-n" ? [operand.value] : [operator, operand.value], trace);
+      return testWords(operator === "-n" ? [operand.value] : [operator, operand.value], place);
     }
     case "TestBinary":
-      return evaluate([expression.left.value, expression.operator, expression.right.value], trace);
+      return evaluate([expression.left.value, expression.operator, expression.right.value], place);
     case "TestGroup":
-      return testExpression(expression.expression, trace);
+      return testExpression(expression.expression, place);
     case "TestNot": {
-      const value = testExpression(expression.operand, trace);
+      const value = testExpression(expression.operand, place);
       return expression.negations.length % 2 === 1 ? not(value) : value;
     }
     case "TestLogical": {
       const decisive = expression.operator === "||";
-      const values = expression.operands.map((operand) => testExpression(operand, trace));
+      const values = expression.operands.map((operand) => testExpression(operand, place));
       if (values.includes(decisive)) return decisive;
       return values.includes(undefined) ? undefined : !decisive;
     }

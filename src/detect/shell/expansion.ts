@@ -3,7 +3,7 @@ import type * as Syntax from "unbash";
 import * as flows from "./flow.ts";
 import { EXIT_FAIL, FAIL, HANG, OK, UNSURE, type Flow } from "./flow.ts";
 import { checked, runInSubshell } from "./interpret.ts";
-import type { Place } from "./state.ts";
+import { noteFile, type Place } from "./state.ts";
 import { expansionsIn } from "./words.ts";
 
 /** Any other word holds plain variables at most, and parsing it into its parts would tell nothing. */
@@ -42,19 +42,19 @@ export function runRedirected(
     place,
   );
   const { background, bounded } = place;
-  let { endlessInput } = place;
+  let { input } = place;
   for (const redirect of redirects) {
-    if (redirect.operator.startsWith("<")) endlessInput = false;
     // To dash, `a &> b` is `a &` and then `> b`.
     if (redirect.operator.startsWith("&") && !place.shell.bash) flow |= OK;
     const path = redirect.type === "Redirect" ? redirect.target?.value : undefined;
-    if (path === undefined || STREAM.test(path)) continue;
     const reads = redirect.operator.startsWith("<");
-    place.trace.files.push({ path, use: reads ? "read" : "write" });
+    if (reads) input = path === "/dev/null" ? "own" : "finite";
+    if (path === undefined || STREAM.test(path)) continue;
+    noteFile(place, reads ? "read" : "write", path);
     if (!reads)
       place.trace.invocations.push({ background, bounded, argv: [redirect.operator, path], activity: "chore" });
     flow |= place.shell.errexit || place.tested ? checked(FAIL, place) : flows.CRASH;
   }
-  const inside = body(endlessInput === place.endlessInput ? place : { ...place, endlessInput });
+  const inside = body(input === place.input ? place : { ...place, input });
   return inside | (inside & HANG ? flow : flows.tested(flow));
 }

@@ -60,10 +60,7 @@ function flowOf(node: Node, place: Place): Flow {
     case "For":
       return runFor(node, place);
     case "TestCommand":
-      return checked(
-        expand([node.expression], place) | bashOnly(testExpression(node.expression, place.trace), place),
-        place,
-      );
+      return checked(expand([node.expression], place) | bashOnly(testExpression(node.expression, place), place), place);
     case "ArithmeticCommand":
       return checked(node.expression ? arithmetic(node.expression, place) : DONE, place);
     case "Function":
@@ -108,7 +105,7 @@ function runList(statements: readonly Syntax.Statement[], place: Place): Flow {
 }
 
 function startJob(node: Node, place: Place): Flow {
-  const endless = flows.isEndless(runInSubshell(node, { ...place, background: true, endlessInput: false }));
+  const endless = flows.isEndless(runInSubshell(node, { ...place, background: true, input: "own" }));
   place.shell.startedJobs = true;
   place.shell.endlessJob ||= endless;
   noteId(place.shell, "!", endless);
@@ -121,7 +118,8 @@ function runAndOr({ commands, operators }: Syntax.AndOr, place: Place): Flow {
     const inner = index < operators.length ? { ...place, tested: true } : place;
     if (index === 0) flow = run(command, inner);
     else {
-      const next = maybe(inner, (branch) => run(command, branch));
+      const next =
+        operators[index - 1] === "&&" ? maybe(inner, (branch) => run(command, branch)) : runBranch(command, inner);
       flow =
         operators[index - 1] === "&&" ? flows.andThen(flow, OK, next) : flows.andThen(flows.tested(flow), FAIL, next);
     }
@@ -129,23 +127,25 @@ function runAndOr({ commands, operators }: Syntax.AndOr, place: Place): Flow {
   return flow;
 }
 
+const runBranch = (node: Node, place: Place): Flow => maybe({ ...place, inBranch: true }, (inner) => run(node, inner));
+
 function runIf(branches: readonly (Syntax.If | Syntax.Elif)[], otherwise: Node | undefined, place: Place): Flow {
   let flow = 0;
   let reached = true;
   for (const { clause, then } of branches) {
     const condition = maybe(place, (inner) => runTested(clause, inner));
-    const body = maybe(place, (inner) => run(then, inner));
+    const body = runBranch(then, place);
     if (reached) flow |= flows.andThen(condition & ~FAIL, OK, body);
     reached &&= (condition & FAIL) !== 0;
   }
-  const rest = otherwise ? maybe(place, (inner) => run(otherwise, inner)) : OK;
+  const rest = otherwise ? runBranch(otherwise, place) : OK;
   return reached ? flow | rest : flow;
 }
 
 function runCase({ word, items }: Syntax.Case, place: Place): Flow {
   const exhaustive = items.some(({ pattern }) => pattern.some(({ text }) => text === "*"));
   const start = expand([word, ...items.flatMap(({ pattern }) => pattern)], place) | (exhaustive ? 0 : OK);
-  return items.reduce((flow, { body }) => flow | maybe(place, (inner) => run(body, inner)), start);
+  return items.reduce((flow, { body }) => flow | runBranch(body, place), start);
 }
 
 function runFor({ name, wordlist = [], body }: Syntax.For, place: Place): Flow {
@@ -190,11 +190,11 @@ function runPipeline(node: Syntax.Pipeline, place: Place): Flow {
 function runStages(stages: readonly Node[], place: Place): Flow {
   let last = OK;
   let earlier = 0;
-  let { endlessInput } = place;
+  let { input } = place;
   for (const stage of stages) {
     earlier |= last;
-    last = runInSubshell(stage, { ...place, endlessInput });
-    endlessInput = flows.isEndless(last);
+    last = runInSubshell(stage, { ...place, input });
+    input = flows.isEndless(last) ? "endless" : "finite";
   }
   if (flows.isEndless(last)) return last | (earlier & flows.CRASH);
   return last | (earlier & (HANG | UNSURE) ? UNSURE : 0) | (place.shell.pipefail ? flows.tested(earlier) & FAIL : 0);

@@ -2,10 +2,11 @@
 import { baseName } from "../../workload/image.ts";
 import { recognizeProgram } from "../catalog/recognize.ts";
 import type { Recognition } from "../catalog/recognition.ts";
+import { HIDDEN, type Environment } from "../environment.ts";
 import type { Activity, FileUse } from "./behaviour.ts";
 import { testWords } from "./conditions.ts";
-import { DONE, FAIL, fromBoolean, HANG, OK, SERVES, UNKNOWN, type Flow } from "./flow.ts";
-import type { Place } from "./state.ts";
+import { CRASH, DONE, FAIL, fromBoolean, HANG, OK, SERVES, UNKNOWN, type Flow } from "./flow.ts";
+import { noteFile, type Place } from "./state.ts";
 import { isDynamic } from "./words.ts";
 
 export interface Effect {
@@ -21,8 +22,8 @@ type Model = (args: readonly string[], place: Place) => Effect;
 const quiet = (flow: Flow): Effect => ({ flow, activity: "quiet" });
 const operands = (args: readonly string[]) => args.filter((arg) => !arg.startsWith("-"));
 
-function note({ trace }: Place, use: FileUse["use"], paths: readonly string[]): void {
-  for (const path of paths) trace.files.push({ path, use });
+function note(place: Place, use: FileUse["use"], paths: readonly string[]): void {
+  for (const path of paths) noteFile(place, use, path);
 }
 
 const SECONDS = { "": 1, s: 1, m: 60, h: 3600, d: 86_400 };
@@ -62,7 +63,7 @@ const tail: Model = (args, place) => {
 /** Fails if the file is missing, which is how many probes test for one. */
 const reader: Model = (args, place) => {
   const files = operands(args);
-  note(place, "read", files);
+  note(place, place.tested ? "test" : "read", files);
   const { filesExist } = place.trace;
   return quiet(files.length > 0 && filesExist !== undefined ? fromBoolean(filesExist) : UNKNOWN);
 };
@@ -80,16 +81,25 @@ const kill: Model = (args, place) => {
   return { flow: DONE, activity: "kill" };
 };
 
-const test: Model = (args, { trace }) => quiet(fromBoolean(testWords(args, trace)));
+const test: Model = (args, place) => quiet(fromBoolean(testWords(args, place)));
+
+const grep: Model = (args, place) => reader(operands(args).slice(1), place);
+
+/** Where one of these fails, the container is broken, as it is when its server crashes. In a loop it may be a test. */
+const preparing =
+  (model: Model): Model =>
+  (args, place) => ({ ...model(args, place), flow: place.loops > 0 ? DONE : OK | CRASH });
 
 const all = (names: string, model: Model) => names.split(" ").map((name) => [name, model] as const);
 
 const MODELS = new Map<string, Model>([
   ...all("true : echo printf date hostname pwd whoami uname uptime", () => quiet(OK)),
-  ...all("cd umask ulimit id env printenv seq expr let basename dirname pgrep pidof ps df free", () => quiet(DONE)),
-  ...all("grep egrep head wc cut tr sort ts", () => quiet(UNKNOWN)),
-  ...all("cat ls stat inotifywait", reader),
-  ...all("touch mkdir mkfifo", changes("write", "quiet")),
+  ...all("umask ulimit id env printenv seq expr let basename dirname pgrep pidof ps df free", () => quiet(DONE)),
+  ...all("cut tr sort ts", () => quiet(UNKNOWN)),
+  ...all("cat ls stat head wc inotifywait", reader),
+  ...all("grep egrep", grep),
+  ["cd", preparing(() => quiet(DONE))],
+  ...all("touch mkdir mkfifo", preparing(changes("write", "quiet"))),
   ...all("rm rmdir unlink", changes("remove", "chore")),
   ...all(
     "cp mv ln",
@@ -124,10 +134,23 @@ export function effectOf(argv: readonly string[], place: Place): Effect {
   // `./test` and `/app/sleep` are somebody's own programs.
   const model = SYSTEM_PROGRAM.test(program) ? MODELS.get(baseName(program)) : undefined;
   if (model) return model(args, place);
-  const recognition = isDynamic(baseName(program))
-    ? undefined
-    : recognizeProgram(argv, place.trace.env, place.trace.image);
+  const recognition = isDynamic(baseName(program)) ? undefined : recognize(argv, place);
   return recognition ? effectOfRecognition(recognition) : { flow: UNKNOWN, activity: "chore" };
+}
+
+function recognize(
+  argv: readonly string[],
+  { trace: { env, image, variables }, input }: Place,
+): Recognition | undefined {
+  // What the script assigns may or may not reach the program, so it counts as hidden.
+  const seen: Environment = { open: env.open, get: (name) => (variables.has(name) ? HIDDEN : env.get(name)) };
+  const recognition = recognizeProgram(argv, seen, image);
+  if (recognition?.form !== "serves" || input !== "finite") return recognition;
+  return {
+    ...recognition,
+    form: "unsure",
+    evidence: `runs ${recognition.helper.title}, but may exit when its input ends`,
+  };
 }
 
 /** Whether a program copies its input until that ends. One that may stop early ends the pipeline that feeds it. */

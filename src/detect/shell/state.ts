@@ -73,14 +73,16 @@ export interface Place {
   readonly inFunction: boolean;
   /** It may be skipped. */
   readonly conditional: boolean;
+  /** It is in an `if` or a `case`, or behind `||`. */
+  readonly inBranch: boolean;
   /** Its status is tested, so `set -e` does not apply. */
   readonly tested: boolean;
   readonly background: boolean;
   readonly bounded: boolean;
-  /** It is in a handler for a signal from outside. */
+  /** It is in the handler of a trap. */
   readonly onSignal: boolean;
-  /** Standard input is a pipe from something endless. */
-  readonly endlessInput: boolean;
+  /** Standard input: the container's own, or a pipe or file that does or does not end. */
+  readonly input: "own" | "finite" | "endless";
 }
 
 export const NO_IDS: ReadonlySet<string> = new Set();
@@ -111,6 +113,10 @@ export function maybe<T>(place: Place, run: (place: Place) => T): T {
   shell.endlessJob = endlessJob;
   if (shell.endlessIds !== endlessIds) shell.endlessIds = NO_IDS;
   return result;
+}
+
+export function noteFile({ trace, onSignal, inBranch }: Place, use: FileUse["use"], path: string): void {
+  trace.files.push({ path, use, order: onSignal ? Infinity : trace.invocations.length, inBranch });
 }
 
 /** Records whether a variable now holds the process id of an endless job. */

@@ -40,8 +40,6 @@ const SHELLS = new Set(["sh", "bash", "ash", "dash"]);
 
 export const isShell = (program: string): boolean => SHELLS.has(baseName(program));
 
-export const isWrapper = (program: string): boolean => WRAPPERS.has(baseName(program));
-
 export interface Unwrapped {
   readonly argv: readonly string[];
   /** The limit that `timeout` was given. */

@@ -6,8 +6,7 @@ export const FILES: readonly Entry[] = [
     title: "git-sync",
     role: "agent",
     images: ["registry.k8s.io/git-sync/git-sync", "k8s.gcr.io/git-sync"],
-    distinctive: ["git-sync"],
-    // Shell scripts that commit and push go by this name too.
+    // Scripts that commit and push go by this name too, and so do their images.
     run: [
       {
         names: ["/git-sync"],
