@@ -1,6 +1,7 @@
 // Helm templates are not YAML until they are rendered.
 import { existsSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
+import { shellWord } from "../workload/text.ts";
 import { foldersUpToRepository } from "./repository.ts";
 import { lineAround } from "./text.ts";
 
@@ -25,6 +26,5 @@ export function isTemplateError(text: string, offset: number): boolean {
 
 export function renderFirst(chart = "CHART"): string {
   const path = chart.startsWith("-") ? `./${chart}` : chart;
-  const word = /^[\w./@+-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;
-  return `render it first: helm template ${word} | native-sidecars check -`;
+  return `render it first: helm template ${shellWord(path)} | native-sidecars check -`;
 }

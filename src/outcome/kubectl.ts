@@ -1,12 +1,9 @@
 // Commands that are printed for a person to paste.
 import { MODE_LABEL, type Mode } from "../workload/mode.ts";
-import { printable } from "../workload/text.ts";
+import { shellWord } from "../workload/text.ts";
 
 /** Writes a kubectl command in which each argument stays one word, whatever it holds. */
 export type Kubectl = (...args: string[]) => string;
-
-const shellWord = (word: string): string =>
-  /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${printable(word).replaceAll("'", `'\\''`)}'`;
 
 /** The flags that chose the cluster are repeated, so that a pasted `delete` cannot reach another one. */
 export function kubectlFor({ kubeconfig, context }: { kubeconfig?: string; context?: string } = {}): Kubectl {

@@ -10,3 +10,7 @@ export const printable = (text: string): string =>
 /** A user's name or path as it stands in a message: quoted, on one line and of bounded length. */
 export const quote = (text: string): string =>
   printable(JSON.stringify(text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}…` : text));
+
+/** One word of a command that is printed for a person to paste, whatever it holds. */
+export const shellWord = (word: string): string =>
+  /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${printable(word).replaceAll("'", `'\\''`)}'`;
