@@ -56,6 +56,14 @@ containers:
 volumes: []
 `,
   ],
+  "lines that were commented out in the first column stay with their container": [
+    "containers:\n- name: work\n#  env: []\n- name: db\n#   args: []\n# volumes: []\n",
+    "initContainers:\n- name: db\n  restartPolicy: Always\n#   args: []\ncontainers:\n- name: work\n#  env: []\n# volumes: []\n",
+  ],
+  "a comment in brackets that give way stays": [
+    "initContainers: [\n  # none yet\n]\ncontainers:\n- name: work\n- name: db\n",
+    "initContainers:\n# none yet\n- name: db\n  restartPolicy: Always\ncontainers:\n- name: work\n",
+  ],
   "a blank line travels too": [
     "containers:\n- name: work\n\n- name: db\n\nvolumes: []\n",
     "initContainers:\n- name: db\n  restartPolicy: Always\n\ncontainers:\n- name: work\n\nvolumes: []\n",

@@ -84,9 +84,14 @@ function blockLinesEnd(text: string, start: number, end: number): number {
   let last = lineEnd(text, end - 1);
   for (;;) {
     const next = matchEnd(/[ \t\r\n]*/y, text, last) ?? last;
-    if (text[next] !== "#" || columnOf(text, next) <= column) return last;
+    if (text[next] !== "#" || commentColumn(text, next) <= column) return last;
     last = lineEnd(text, next);
   }
+}
+
+/** Many editors comment out a line with `#` or `# ` in the first column, and its indentation follows that. */
+function commentColumn(text: string, start: number): number {
+  return columnOf(text, start) || (matchEnd(/# */y, text, start) ?? start) - start - "# ".length;
 }
 
 /** The commas and spaces that go when items are taken from between brackets. At least one item must stay. */

@@ -63,6 +63,8 @@ export function planEdits(document: Document, specPath: Path, plan: Plan, side: 
 export const sharedError = (what: string, offset: number): SourceError =>
   new SourceError(`${what} is shared through a YAML alias, so an edit would change its other uses too`, offset);
 
+const isInside = (inner: Span, outer: Span): boolean => inner.start >= outer.start && inner.end <= outer.end;
+
 function gapAfter(text: string, items: readonly Item[], index: number): Span | undefined {
   const [start, end] = [items[index]?.lines?.end, items[index + 1]?.lines?.start];
   return start !== undefined && end !== undefined && text.slice(start, end).trim() === "" ? { start, end } : undefined;
@@ -107,9 +109,14 @@ function extendList(move: Move, entry: Entry, repairs: Edit[]): Edit[] {
   const end = list && list.range[0] < list.range[1] ? endOf(text, list) : start;
   if (containers.flow) return [{ start, end, text: ` ${flowList(move)}` }];
   const column = columnOf(text, containers.range[0]);
-  const within = (item: Item): Edit[] => repairs.filter((edit) => edit.start >= item.start && edit.end <= item.end);
+  const within = (item: Item): Edit[] => repairs.filter((edit) => isInside(edit, item));
   const lines = [...items.map((item) => cut(text, item, true, within(item))), ...pieces];
-  return [remove(start, end), insert(lineEnd(text, end), lines.map((it) => asBlockItem(text, it, column)).join(""))];
+  const spans = items.map((item) => item.lines ?? item);
+  const loose = document.comments
+    .filter((comment) => isInside(comment, { start, end }) && !spans.some((span) => isInside(comment, span)))
+    .map((comment) => " ".repeat(column) + text.slice(comment.start, comment.end) + lineBreakOf(text));
+  const written = [...loose, ...lines.map((it) => asBlockItem(text, it, column))];
+  return [remove(start, end), insert(lineEnd(text, end), written.join(""))];
 }
 
 function appendInBrackets(text: string, last: Item, pieces: readonly Piece[]): Edit[] {
