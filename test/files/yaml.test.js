@@ -171,6 +171,7 @@ describe("limits", () => {
       "aliases expand",
     ],
     ["many aliases of a long text", `a: &a ${"x".repeat(1e6)}\nb: [${Array(100).fill("*a")}]`, "aliases expand"],
+    ["a document of too many tokens", `a: [${"b,".repeat(1.5e6)}]`, "3 million tokens"],
     ["deep brackets", "[".repeat(1e6), "nested deeper"],
     ["deep dashes", "- ".repeat(1e6), "nested deeper"],
     ["deep JSON", '{"a":'.repeat(1e5) + "1" + "}".repeat(1e5), "nested deeper"],
