@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import type { Config } from "../detect/config.ts";
 import { foldersUpToRepository } from "./repository.ts";
 
-export const CONFIG_NAME = ".native-sidecars.yaml";
+const CONFIG_NAME = ".native-sidecars.yaml";
 
 /** The nearest config file in a folder or above it, within its repository. */
 export function findConfig(startFolder: string): string | undefined {
