@@ -1,13 +1,18 @@
-// Analysis, conversion and validation of a whole object, as `check` and `fix` do them.
+// The library's functions. They take whole objects from a caller, so each checks what it is given.
 import { applyPlan } from "./convert/apply.ts";
 import { planConversion } from "./convert/plan.ts";
 import { analyze as analyzeWorkload } from "./detect/analyze.ts";
 import type { Config } from "./detect/config.ts";
 import type { Role } from "./detect/roles.ts";
 import type { Verdict } from "./detect/verdict.ts";
+import { jobOutcome as outcomeOfJob } from "./outcome/job.ts";
+import type { Outcome, OutcomeOptions } from "./outcome/outcome.ts";
+import { podOutcome as outcomeOfPod } from "./outcome/pod.ts";
+import { assertStatusShape } from "./outcome/shapes.ts";
+import type { Job, Pod } from "./outcome/status.ts";
 import { report } from "./rules/report.ts";
 import type { Finding } from "./rules/rule.ts";
-import { isRecord, valueAt, withValue, type Path } from "./workload/json.ts";
+import { isList, isRecord, valueAt, withValue, type Path } from "./workload/json.ts";
 import { isMode, MODES, type Mode } from "./workload/mode.ts";
 import type { ContainerList, KubeObject } from "./workload/objects.ts";
 import { ShapeError } from "./workload/shape.ts";
@@ -107,4 +112,24 @@ export function validate(
     (workload, index) => report(workload, { config, mode, previous: earlier[index] }).findings,
   );
   return { valid: findings.every(({ severity }) => severity !== "error"), findings };
+}
+
+/**
+ * How a Pod's work stands. It is known before the sidecars have stopped, and their exit codes never count.
+ * @throws ShapeError if a field of the status has the wrong type.
+ */
+export function podOutcome(pod: Pod, options?: OutcomeOptions): Outcome {
+  assertStatusShape("Pod", pod, ["pod"]);
+  return outcomeOfPod(pod, options);
+}
+
+/**
+ * How a Job stands, given its Pods. Those of other owners are passed over.
+ * @throws ShapeError as `podOutcome` does.
+ */
+export function jobOutcome(job: Job, pods: readonly Pod[] = [], options?: OutcomeOptions): Outcome {
+  assertStatusShape("Job", job, ["job"]);
+  if (!isList(pods)) throw new ShapeError(["pods"], "a list, such as the items of a PodList");
+  for (const [index, pod] of pods.entries()) assertStatusShape("Pod", pod, ["pods", index]);
+  return outcomeOfJob(job, pods, options);
 }

@@ -16,6 +16,7 @@ export const showCounts = ({ cronJobs, jobs, pods }: Counts): string =>
 const showGroup = ({ namespace, kind, name }: Group): string => `${kind} ${namespace}/${name}`;
 
 function showHeld({ cpuMillicores, memoryBytes }: Held): string {
+  if (cpuMillicores + memoryBytes === 0) return "no requested CPU or memory";
   const power = Math.min(Math.floor(Math.log2(memoryBytes || 1) / 10), MEMORY_UNITS.length - 1);
   const memory = `${Number((memoryBytes / 1024 ** power).toFixed(1))} ${MEMORY_UNITS[power] ?? ""}`;
   return `${cpuMillicores / 1000} CPU and ${memory}`;
@@ -30,6 +31,8 @@ export function* scanText(report: ScanReport, namespace: string | undefined): Ge
 
   const where = namespace === undefined ? "all namespaces" : `namespace ${quote(namespace)} (-A scans all)`;
   yield `Scanned ${showCounts(report.scanned)} in ${where}. Nothing was changed.`;
+  if (report.forbidden.length > 0)
+    yield `This report is incomplete: ${counted(report.forbidden.length, "namespace")} could not be read in full.`;
   yield hung.length === 0
     ? "Nothing is hung now."
     : `Hung: ${counted(totals.jobs, "Job")}, ${counted(totals.pods, "Pod")}, holding ${showHeld(totals)}.`;
@@ -39,9 +42,13 @@ export function* scanText(report: ScanReport, namespace: string | undefined): Ge
 
 function modeSummary(mode: ActiveMode, workloads: readonly Affected[]): string {
   const count = (test: (workload: Affected) => boolean) => workloads.filter(test).length;
-  if (mode === "warn") return `Mode warn would warn about ${count(({ findings }) => findings.length > 0)}.`;
+  if (mode === "warn")
+    return `Mode warn would warn about ${counted(
+      count(({ findings }) => findings.length > 0),
+      "workload",
+    )}.`;
   const changed = count(({ modes }) => modes[mode].moved.length > 0);
-  return `Mode ${mode} would change ${changed} and reject ${count(({ modes }) => modes[mode].rejected)}.`;
+  return `Mode ${mode} would change ${counted(changed, "workload")} and reject ${count(({ modes }) => modes[mode].rejected)}.`;
 }
 
 function* affectedLines(workload: Affected): Generator<string> {

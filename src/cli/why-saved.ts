@@ -25,7 +25,7 @@ async function readObjects(path: string): Promise<LiveObject[]> {
     .flatMap(({ document }) => objectsIn(document.value, []).map(({ object }) => object as LiveObject))
     .filter((object) => object.kind === "Namespace" || isSubject(object));
   try {
-    objects.forEach(assertStatusShape);
+    for (const object of objects) assertStatusShape(object.kind, object);
   } catch (error) {
     throw named(error);
   }

@@ -20,7 +20,7 @@ export interface Hang {
 type Judged = Run & { readonly verdict: ContainerVerdict };
 
 export function hangOf(pod: Pod, options: OutcomeOptions = {}): Hang | undefined {
-  if (hasEnded(pod)) return undefined;
+  if (hasEnded(pod) || !pod.spec) return undefined;
   const runs = runsOf(pod);
   const initializing = runs.some(({ part, status }) => part === "init" && status?.state?.running);
   // Most Pods get no further, and so are never analysed.

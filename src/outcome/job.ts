@@ -1,9 +1,10 @@
 import { printable } from "../workload/text.ts";
+import { controllerOf } from "../workload/workload.ts";
 import { hangOf } from "./hang.ts";
 import type { Outcome, OutcomeOptions } from "./outcome.ts";
 import { podOutcome, stuckBy } from "./pod.ts";
 import { runsOf } from "./runs.ts";
-import { conditionOf, hasEnded, isOwnedBy, nameOf, newestFirst, type Job, type Pod } from "./status.ts";
+import { conditionOf, hasEnded, isOwnedBy, newestFirst, type Job, type Pod } from "./status.ts";
 
 const DEFAULT_BACKOFF_LIMIT = 6;
 const INDEX = "batch.kubernetes.io/job-completion-index";
@@ -20,8 +21,16 @@ interface Attempt {
 export function jobOutcome(job: Job, pods: readonly Pod[], options: OutcomeOptions = {}): Outcome {
   const attempts = newestFirst(pods)
     .filter((pod) => isOwnedBy(pod, job))
-    .map((pod) => ({ pod, outcome: { ...podOutcome(pod, options), pod: nameOf(pod) } }));
+    .map(asPodOfJob)
+    .map((pod) => ({ pod, outcome: { ...podOutcome(pod, options), pod: pod.metadata?.name } }));
   return recorded(job, attempts) ?? foreseen(job, attempts) ?? blocked(attempts, options) ?? progress(job, attempts);
+}
+
+/** A database is a certain helper only in a Job's Pod, and one that was written by hand may not say that it is one. */
+function asPodOfJob(pod: Pod): Pod {
+  if (controllerOf(pod.metadata ?? {})) return pod;
+  const ownerReferences = [{ apiVersion: "batch/v1", kind: "Job", controller: true }];
+  return { ...pod, metadata: { ...pod.metadata, ownerReferences } };
 }
 
 const SUCCEEDED: Outcome = { state: "succeeded", reason: "Completed", message: "the work succeeded", final: true };
@@ -96,7 +105,7 @@ function progress(job: Job, attempts: readonly Attempt[]): Outcome {
     const message = "a Pod has ended, and the Job has not";
     return { state: "running", reason: "BetweenPods", message, final: false };
   }
-  if (attempts.length === 0 && job.status?.ready)
-    return { state: "running", reason: "Running", message: "the Job has a Pod that is ready", final: false };
+  if (attempts.length === 0 && (job.status?.ready ?? job.status?.active))
+    return { state: "running", reason: "Running", message: "the Job has a Pod that runs", final: false };
   return find("pending") ?? { state: "pending", reason: "NoPods", message: "no Pod of the Job is known", final: false };
 }

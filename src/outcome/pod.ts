@@ -77,7 +77,7 @@ function progress(pod: Pod, runs: readonly Run[]): Outcome {
   const mains = runs.filter(({ part }) => part === "main");
   const unfinished = mains.filter(({ end }) => !end);
   if (pod.status?.phase === "Running" || mains.some((run) => run.status?.state?.running ?? lastExit(run))) {
-    const message = `still running: ${listNames(unfinished)}`;
+    const message = unfinished.length > 0 ? `still running: ${listNames(unfinished)}` : "the Pod is running";
     return { state: "running", reason: "Running", message, container: unfinished[0]?.name, final: false };
   }
   const pending = (reason: string, message: string, container?: string): Outcome => ({

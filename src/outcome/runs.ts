@@ -29,10 +29,21 @@ export function runsOf(pod: Pod): Run[] {
       };
     });
   };
+  const { initContainers, containers } = spec ?? impliedSpec(pod);
   return [
-    ...join("init", spec?.initContainers, status?.initContainerStatuses),
-    ...join("main", spec?.containers, status?.containerStatuses),
+    ...join("init", initContainers, status?.initContainerStatuses),
+    ...join("main", containers, status?.containerStatuses),
   ];
+}
+
+/** For a status with no spec. The work starts only after each init container has exited 0, so any other is a sidecar. */
+function impliedSpec({ status }: Pod): NonNullable<Pod["spec"]> {
+  const containers = status?.containerStatuses ?? [];
+  const workStarted = containers.some(({ state }) => state?.running ?? state?.terminated);
+  const initContainers = status?.initContainerStatuses?.map(({ name, state }) =>
+    workStarted && state?.terminated?.exitCode !== 0 ? { name, restartPolicy: "Always" } : { name },
+  );
+  return { containers: containers.map(({ name }) => ({ name })), initContainers };
 }
 
 function mayRestart(pod: Pod, container: LiveContainer, part: Run["part"], { exitCode }: Termination): boolean {

@@ -1,11 +1,13 @@
-// The types of the fields in `status.ts`, for objects that come from a file and not from an API server.
-import { assertShape, listOf, record, scalar, string } from "../workload/shape.ts";
-import type { LiveObject } from "./status.ts";
+// The types of the fields in `status.ts`, for objects that come from a file or a caller and not from an API server.
+import { assertShape, listOf, record, string, type Shape } from "../workload/shape.ts";
+import type { Path } from "../workload/json.ts";
+
+const integer: Shape = (value) => (Number.isInteger(value) ? undefined : { path: [], expected: "a whole number" });
 
 const state = record({
   waiting: record({ reason: string, message: string }),
   running: record(),
-  terminated: record({ exitCode: scalar, reason: string }, ["exitCode"]),
+  terminated: record({ exitCode: integer, reason: string }, ["exitCode"]),
 });
 const containers = listOf(record({ name: string, state, lastState: state }, ["name"]));
 const conditions = listOf(record({ type: string, status: string, reason: string, message: string }));
@@ -25,9 +27,11 @@ const STATUSES = new Map([
   ["CronJob", record({ active: listOf(record()) })],
 ]);
 
+const metadata = record({ name: string, namespace: string, ownerReferences: listOf(record()) });
+const named = listOf(record({ name: string }, ["name"]));
+const spec = record({ concurrencyPolicy: string, containers: named, initContainers: named });
+
 /** @throws ShapeError that names a field of the wrong type. */
-export function assertStatusShape(object: LiveObject): void {
-  const metadata = record({ name: string, namespace: string, ownerReferences: listOf(record()) });
-  const status = STATUSES.get(object.kind ?? "") ?? record();
-  assertShape(record({ metadata, spec: record({ concurrencyPolicy: string }), status }), object, []);
+export function assertStatusShape(kind: string | undefined, object: unknown, path: Path = []): void {
+  assertShape(record({ metadata, spec, status: STATUSES.get(kind ?? "") ?? record() }), object, path);
 }

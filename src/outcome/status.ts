@@ -117,7 +117,9 @@ export const hasEnded = ({ status }: Pod): boolean => status?.phase === "Succeed
 /** Objects that never met an API server have no uid, and are taken to belong together. */
 export function isOwnedBy(object: LiveObject, owner: LiveObject): boolean {
   const uid = owner.metadata?.uid;
-  return !uid || (object.metadata?.ownerReferences ?? []).some((reference) => reference.uid === uid);
+  const references = object.metadata?.ownerReferences ?? [];
+  if (!uid || (!object.metadata?.uid && references.length === 0)) return true;
+  return references.some((reference) => reference.uid === uid);
 }
 
 export const newestFirst = <T extends LiveObject>(objects: readonly T[]): T[] =>

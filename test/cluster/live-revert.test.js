@@ -1,5 +1,6 @@
 // `doctor` and `revert` with the real webhook, and after it is gone.
 import { afterAll, beforeAll, describe, expect, inject, test } from "vitest";
+import { LAST_APPLIED } from "../../src/convert/last-applied.ts";
 import { connect, until } from "./support/cluster.js";
 import { commandOn } from "./support/command.js";
 import { cronJob, idler, job, SITUATIONS, work } from "./support/situations.js";
@@ -38,7 +39,12 @@ async function expectAsWritten(made) {
   const written = templateOf(JSON.parse((await cluster.kubectl(plain, cronJob("plain", pod))).stdout));
   const [helper, main] = pod.containers;
   for (const [name, flags] of Object.entries(APPLIES)) {
-    expect(templateOf(await made.get("cronjob", name))).toEqual(written);
+    const stored = await made.get("cronjob", name);
+    expect(templateOf(stored)).toEqual(written);
+    if (name === "client")
+      expect(templateOf(JSON.parse(stored.metadata.annotations[LAST_APPLIED])).spec).toEqual(
+        templateOf(cronJob(name, pod)).spec,
+      );
     const images = async (containers) => {
       const { stdout } = await made.apply(
         cronJob(name, { ...pod, containers }),
@@ -125,11 +131,14 @@ describe("when it is not", () => {
     }
   });
 
-  test("after an uninstall, applying fails until revert has run", async () => {
+  test("after an uninstall, a server-side apply fails until revert has run", async () => {
     await webhook.stop();
     webhook = undefined;
     expect((await run(["doctor"])).stdout).toContain("is not installed");
-    const apply = () => leftBehind.attempt(["apply", "-f", "-"], cronJob("client", pod));
+    const apply = (name = "server") =>
+      leftBehind.attempt(["apply", ...APPLIES[name], "--dry-run=server", "-f", "-"], cronJob(name, pod));
+    // kubectl's own copy of the source has the sidecar, so a client-side apply removes it.
+    expect((await apply("client")).code).toBe(0);
     expect((await apply()).stderr).toContain("Duplicate value");
 
     const preview = await json("revert", "-n", leftBehind.name);

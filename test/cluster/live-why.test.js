@@ -5,7 +5,8 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, inject, test } from "vitest";
 import { connect, until } from "./support/cluster.js";
 import { commandOn } from "./support/command.js";
-import { cronJob, idler, job, sh, SITUATIONS, work } from "./support/situations.js";
+import { busybox } from "./support/jobs.js";
+import { cronJob, idler, job, SITUATIONS, work } from "./support/situations.js";
 
 const cluster = connect(inject("clusterFolder"));
 const { run, json } = commandOn(cluster);
@@ -44,7 +45,7 @@ beforeAll(async () => {
     apiVersion: "v1",
     kind: "Pod",
     metadata: { name: "always" },
-    spec: { restartPolicy: "Always", initContainers: [sh("setup", "true")], containers: [work] },
+    spec: { restartPolicy: "Always", initContainers: [busybox("setup", "true")], containers: [work] },
   };
   const backup = cronJob("backup", hanging, { schedule: "* * * * *", concurrencyPolicy: "Forbid" });
   const list = (items) => ({ apiVersion: "v1", kind: "List", items });

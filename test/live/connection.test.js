@@ -79,6 +79,12 @@ describe("the server", () => {
     expectOneLine(await mock.run("scan"), `cannot reach the cluster at ${mock.url}`);
   });
 
+  test("has a password in its address", async () => {
+    const { url } = await mockApi([], { intercept: () => ({ body: "<html>" }) });
+    const api = apiOf(fileWith(kubeconfigFor(url.replace("//", "//me:hunter2@"))));
+    await expect(listAll(api, "Pod")).rejects.toThrow(`${url} does not answer`);
+  });
+
   test("stays silent", async () => {
     const mock = await mockApi([], { intercept: () => "silence" });
     await expect(listAll(apiOf(mock.kubeconfig, 0.1), "Pod")).rejects.toThrow("no answer for 0.1s");

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { applyPatch } from "../../src/convert/apply.ts";
 import { convertTemplate } from "../../src/convert/conversion.ts";
+import { asLastApplied, LAST_APPLIED } from "../../src/convert/last-applied.ts";
 import { analyze } from "../../src/detect/analyze.ts";
 import { workloadsOf } from "../../src/workload/workload.ts";
 import { mockApi, refusal } from "./mock-api.js";
@@ -42,6 +43,24 @@ test("--write stores what the author wrote, and hands the fields back to their m
       { op: "add", path: "/metadata/managedFields", value: written.metadata.managedFields },
     ],
   ]);
+});
+
+test("--write also puts back kubectl's copy of the source", async () => {
+  const applied = {
+    ...written,
+    metadata: { ...written.metadata, annotations: { [LAST_APPLIED]: asLastApplied(written) } },
+  };
+  const sourceIn = ({ metadata }) => JSON.parse(metadata.annotations[LAST_APPLIED]);
+  expect(sourceIn(converted(applied))).not.toEqual(sourceIn(applied));
+  const mock = await mockApi([converted(applied)], { intercept: store });
+  await mock.run("revert", "--write");
+  expect(sourceIn(writesTo(mock)[0].body)).toEqual(sourceIn(applied));
+});
+
+test("a CronJob that may not be listed is not said to be absent", async () => {
+  const intercept = ({ resource }) => (resource === "cronjobs" ? refusal(403, "no") : undefined);
+  const { stderr } = await (await mockApi(objects, { intercept })).run("revert", "backup");
+  expect(stderr).toContain('listing CronJobs is forbidden in namespace "shop"');
 });
 
 test("a webhook that would convert it again is found out before anything is written", async () => {

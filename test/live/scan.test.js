@@ -40,7 +40,7 @@ test("hung Jobs are grouped by CronJob and by stem, with what they hold, and not
   expect(stdout).toContain(
     'CronJob shop/backup: convert moves "helper"; convert-pods moves "helper"; enforce rejects; warn warns',
   );
-  expect(stdout).toContain("Mode convert would change 1 and reject 1.");
+  expect(stdout).toContain("Mode convert would change 1 workload and reject 1.");
   expect(stderr).toBe("");
   expect(new Set(mock.requests.map(({ method }) => method))).toEqual(new Set(["GET"]));
 });
@@ -77,7 +77,9 @@ test("a forbidden namespace is named, and the rest is scanned", async () => {
     request.resource !== "namespaces" && [undefined, "locked"].includes(request.namespace)
       ? refusal(403, "no")
       : undefined;
-  const { code, hung, forbidden, stderr } = await (await mockApi(objects, { intercept })).json("scan", "-A");
+  const mock = await mockApi(objects, { intercept });
+  const { code, hung, forbidden, stderr } = await mock.json("scan", "-A");
+  expect((await mock.run("scan", "-A")).stdout).toContain("This report is incomplete: 1 namespace");
   expect(hung.map((group) => group.namespace).sort()).toEqual(["a", "z"]);
   expect(forbidden).toEqual([{ namespace: "locked", kinds: ["CronJob", "Job", "Pod"] }]);
   expect(stderr).toBe('native-sidecars: namespace "locked" is forbidden: its CronJobs, Jobs, Pods were not read\n');

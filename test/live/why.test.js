@@ -77,6 +77,17 @@ describe("the causes of each recorded situation", () => {
     expect(snippets(step, 30).join()).not.toContain("delete");
   });
 
+  test("an evicted Pod is not sent to a log, and a gated one is only waiting", () => {
+    const step = last("unschedulable");
+    const causeWith = (status) => causesOf({ ...step, pods: [{ ...step.pods[0], status }] }, 30)[0];
+    expect(causeWith({ phase: "Failed", reason: "Evicted" })).toMatchObject({
+      remedy: expect.stringContaining("ran short"),
+      snippets: [expect.stringContaining("kubectl describe")],
+    });
+    const conditions = [{ type: "PodScheduled", status: "False", reason: "SchedulingGated" }];
+    expect(causeWith({ conditions })).toMatchObject({ id: "not-scheduled", severity: "note" });
+  });
+
   test("a kill switch is found in the template once the Pods are gone", () => {
     expect(summary(causesOf({ ...last("kill-switch"), pods: [] }, 30))).toBe("kill-switch-probe");
   });
@@ -118,7 +129,7 @@ describe("the namespace", () => {
 
   test("a default that cannot be read is not denied", async () => {
     const intercept = ({ resource }) => (resource.includes("webhook") ? refusal(403, "no") : undefined);
-    expect(await noteOn("shop", [namespace("shop")], intercept)).toContain("default, if any, could not be read");
+    expect(await noteOn("shop", [namespace("shop")], intercept)).toContain("unless the cluster has a default mode");
   });
 });
 
@@ -128,7 +139,7 @@ describe("the command", () => {
     const { code, stdout } = await mock.run("why", "job", "migrate");
     expect(code).toBe(1);
     expect(stdout).toMatch(
-      /^Job shop\/migrate: stuck .*\n\n {2}Cause: .*\n {2}Pod: +migrate-x7k2p\n {2}Remedy: Move it/,
+      /^Job shop\/migrate: stuck .*\n\n {2}Cause: .*\n {2}Pod: +migrate-x7k2p\n {2}Remedy: Move "helper"/,
     );
     expect(stdout).toContain(`kubectl --kubeconfig=${mock.kubeconfig} delete -n shop job/migrate\n`);
   });
@@ -180,6 +191,26 @@ describe("the command", () => {
       stderr: expect.stringContaining(message),
     });
   });
+});
+
+test("neither why nor scan prints an env value, in either format", async () => {
+  const env = [
+    { name: "RUN", value: "sleep 3600 # hunter2" },
+    { name: "PASSWORD", value: "hunter2" },
+  ];
+  const objects = Object.keys(SITUATIONS).flatMap((name) => run(name, { minutes: 30 }));
+  for (const { spec } of objects) {
+    const { containers, initContainers = [] } = spec.template?.spec ?? spec;
+    for (const container of [...containers, ...initContainers]) container.env = env;
+  }
+  const mock = await mockApi(objects);
+  for (const args of [["scan"], ["why", "-f", fileWith({ kind: "List", items: objects })]]) {
+    for (const format of ["text", "json"]) {
+      const { code, stdout, stderr } = await mock.run(...args, "--format", format);
+      expect(code).toBe(1);
+      expect(stdout + stderr).not.toContain("hunter2");
+    }
+  }
 });
 
 test("a shell reads each word of a printed command as it was given", () => {

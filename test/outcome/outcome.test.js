@@ -152,6 +152,69 @@ describe("jobOutcome", () => {
   });
 });
 
+describe("objects as a controller's own tests write them", () => {
+  const ended = (exitCode) => ({ terminated: { exitCode } });
+  const statusOf = (work, proxy) => ({
+    containerStatuses: [{ name: "work", state: work }],
+    initContainerStatuses: [{ name: "proxy", state: proxy }],
+  });
+  const beside = (image) => ({
+    spec: { containers: [{ name: "work" }, { name: "helper", image }] },
+    status: {
+      containerStatuses: [
+        { name: "work", state: ended(0) },
+        { name: "helper", state: { running: {} } },
+      ],
+    },
+  });
+
+  test.each([
+    [ended(0), ended(137), { state: "succeeded" }],
+    [ended(1), ended(137), { state: "failed", container: "work", exitCode: 1 }],
+    [{ running: {} }, ended(1), { state: "running" }],
+    [{ running: {} }, waiting("CrashLoopBackOff"), { state: "failed", container: "proxy", final: false }],
+    [waiting("PodInitializing"), ended(3), { state: "failed", container: "proxy", final: true }],
+    [waiting("PodInitializing"), { running: {} }, { state: "pending", container: "proxy" }],
+  ])("a status with no spec: work %j, init %j", (work, proxy, expected) => {
+    expect(podOutcome({ status: statusOf(work, proxy) })).toMatchObject(expected);
+  });
+
+  test("a phase alone", () => {
+    const outcomes = ["Running", "Succeeded", "Failed"].map((phase) => podOutcome({ status: { phase } }));
+    expect(outcomes.map(({ message }) => message)).toEqual([
+      "the Pod is running",
+      "the work succeeded",
+      "the Pod failed",
+    ]);
+  });
+
+  test("a Pod with no restartPolicy is meant to end", () => {
+    const outcome = podOutcome(beside("gcr.io/cloud-sql-connectors/cloud-sql-proxy:2"));
+    expect(outcome).toMatchObject({ state: "stuck", container: "helper" });
+  });
+
+  test("a Pod with no uid and no owner belongs to the Job that it is given with", () => {
+    expect(jobOutcome({ metadata: { uid: "1" } }, [beside("postgres")]).state).toBe("stuck");
+    expect(jobOutcome({ metadata: { uid: "1" } }, [{ ...beside("postgres"), metadata: { uid: "2" } }]).reason).toBe(
+      "NoPods",
+    );
+  });
+
+  test("a Job's counts alone", () => {
+    const states = [{ active: 1 }, { active: 1, ready: 0 }, { succeeded: 1 }].map(
+      (status) => jobOutcome({ status }).state,
+    );
+    expect(states).toEqual(["running", "pending", "succeeded"]);
+  });
+
+  test.each([
+    [() => podOutcome(), "pod must be an object"],
+    [() => podOutcome({ spec: { containers: {} } }), "pod.spec.containers must be a list"],
+    [() => jobOutcome({}, { items: [] }), "pods must be a list"],
+    [() => jobOutcome({}, [{ status: statusOf({ terminated: {} }) }]), "pods[0].status.containerStatuses[0].state"],
+  ])("a mistake is named %#", (call, message) => expect(call).toThrow(message));
+});
+
 test("durations", () => {
   expect([0, 59, 60, 3725, 86_460, 273_600].map(showDuration)).toEqual(["0s", "59s", "1m", "1h2m", "1d", "3d4h"]);
   expect(["0", "90s", "1h30m", "2d"].map(parseDuration)).toEqual([0, 90, 5400, 172_800]);

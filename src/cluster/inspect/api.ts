@@ -61,6 +61,8 @@ const CREDENTIALS_MS = 30_000;
 
 export function connect(config: KubeConfig, timeoutSeconds: number): Api {
   const server = (config.getCurrentCluster()?.server ?? "").replace(/\/$/, "");
+  // An address may hold a user and a password.
+  const address = server.replace(/\/\/[^/]*@/, "//");
   const context = config.getCurrentContext();
   let credentials: { options: Promise<RequestOptions>; until: number } | undefined;
 
@@ -79,7 +81,7 @@ export function connect(config: KubeConfig, timeoutSeconds: number): Api {
   async function send<T>(request: Request, retries = MAX_RETRIES): Promise<Reply<T>> {
     const options = { ...(await authenticate()), timeout: timeoutSeconds * 1000 };
     const { response, text } = await exchange(server, request, options).catch((error: unknown) => {
-      throw new Error(`cannot reach the cluster at ${server} (context ${quote(context)}): ${firstLine(error)}`);
+      throw new Error(`cannot reach the cluster at ${address} (context ${quote(context)}): ${firstLine(error)}`);
     });
     const { statusCode: code = 0, headers } = response;
     // Priority and fairness turns a request away before it has any effect.
@@ -93,7 +95,7 @@ export function connect(config: KubeConfig, timeoutSeconds: number): Api {
       );
     const body = parseObject(text);
     if (code >= 300) throw new ApiError(code, body ?? {});
-    if (!body) throw new Error(`${server} does not answer as a Kubernetes API server does`);
+    if (!body) throw new Error(`${address} does not answer as a Kubernetes API server does`);
     return { body: body as T, warnings: headers.warning ?? "" };
   }
 

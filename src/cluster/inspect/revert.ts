@@ -72,7 +72,11 @@ export async function revert(api: Api, options: RevertOptions): Promise<RevertRe
     if (workload && isWanted) jobs.push(describe(workload));
   });
   const forbidden = objects.forbidden();
-  if (missing.size > 0) throw new Error(`found no CronJob ${[...missing].map(quote).join(", ")}`);
+  if (missing.size > 0) {
+    const unread = forbidden.filter(({ kinds }) => kinds.includes("CronJob")).map(({ namespace }) => quote(namespace));
+    const cause = unread.length > 0 ? `: listing CronJobs is forbidden in namespace ${unread.join(", ")}` : "";
+    throw new Error(`found no CronJob ${[...missing].map(quote).join(", ")}${cause}`);
+  }
 
   const cronJobs: Reversal[] = [];
   for (const workload of found)

@@ -4,15 +4,22 @@ import { analyzeAs } from "../analysis.ts";
 import { isHelper } from "../hang.ts";
 import { podOutcome } from "../pod.ts";
 import { isWork, lastExit, runsOf, type Run } from "../runs.ts";
-import type { Pod } from "../status.ts";
+import { nameOf, type Pod } from "../status.ts";
 import { latest, secondsBetween, showDuration } from "../time.ts";
 import type { Cause, Context } from "./cause.ts";
-import { MAKE_NATIVE } from "./lingering.ts";
+import { makeNative } from "./lingering.ts";
 import { logsCommand } from "./waiting.ts";
 
 const SIGKILL = 137;
 const SIGTERM = 143;
 const DEFAULT_GRACE_SECONDS = 30;
+
+/** Failures whose cause is not in a log. */
+const REMEDIES = new Map([
+  ["OOMKilled", "Raise its memory limit."],
+  ["Evicted", "Raise its requests or limits for the resource that ran short."],
+  ["DeadlineExceeded", "Raise the Pod's activeDeadlineSeconds, unless a helper kept it from ending."],
+]);
 
 export function exitCauses(pod: Pod, context: Context): Cause[] {
   const runs = runsOf(pod);
@@ -25,7 +32,7 @@ export const killSwitchCause = (container: string, message: string): Cause => ({
   severity: "problem",
   container,
   message: `${message} Kubernetes counts that as a failure, and may run the work again.`,
-  remedy: `${MAKE_NATIVE} Remove the probe: a sidecar is stopped when the work ends, and its exit code does not count.`,
+  remedy: `${makeNative(container)} Remove the probe: a sidecar is stopped when the work ends, and its exit code does not count.`,
   convertible: true,
 });
 
@@ -48,16 +55,21 @@ function failure(pod: Pod, context: Context): Cause[] {
   const verdict = analyzeAs("Pod", pod, context.config)?.containers.find(({ name }) => name === container);
   const remedy =
     verdict && isHelper(verdict)
-      ? `It is a helper, and its exit code counts only because it is in containers. ${MAKE_NATIVE}`
+      ? `It is a helper, and its exit code counts only because it is in containers. ${makeNative(verdict.name)}`
       : "Read its log for the cause.";
+  // An eviction or a refusal by the kubelet can fail a Pod in which no container has a log.
+  const look =
+    container === undefined
+      ? context.kubectl("describe", "-n", context.namespace, `pod/${nameOf(pod)}`)
+      : logsCommand(pod, container, context);
   return [
     {
       id: "work-failed",
       severity: "problem",
       container,
       message: `The Pod failed (${printable(reason)}): ${message}.`,
-      remedy: reason === "OOMKilled" ? "Raise its memory limit." : remedy,
-      snippets: container === undefined ? undefined : [logsCommand(pod, container, context)],
+      remedy: REMEDIES.get(reason) ?? (container === undefined ? "Read its Events for the cause." : remedy),
+      snippets: [look],
     },
   ];
 }
@@ -74,11 +86,12 @@ function stoppedSidecars(pod: Pod, runs: readonly Run[], context: Context): Caus
     if (exit.exitCode === SIGTERM)
       return [{ ...cause, message: `${harmless} It was stopped with SIGTERM.`, remedy: "Nothing needs to change." }];
     if (exit.exitCode !== SIGKILL) return [];
-    const wasted = showDuration(secondsBetween(workEnded, exit.finishedAt));
+    const seconds = secondsBetween(workEnded, exit.finishedAt);
+    const wasted = seconds > 0 ? ` ${showDuration(seconds)}` : "";
     return [
       {
         ...cause,
-        message: `${harmless} But it ignored SIGTERM, so the Pod waited ${wasted} to kill it (the grace period is ${grace}).`,
+        message: `${harmless} But it ignored SIGTERM, so the Pod waited${wasted} to kill it (the grace period is ${grace}).`,
         remedy:
           "A shell that is PID 1 ignores SIGTERM: start the program with exec, or add a trap. " +
           "Or lower terminationGracePeriodSeconds.",

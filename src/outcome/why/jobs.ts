@@ -28,7 +28,7 @@ export function jobCauses(job: Job, pods: readonly Pod[], context: Context): Cau
       remedy:
         failure.reason === "DeadlineExceeded"
           ? "Run native-sidecars check on its manifest: a helper that never exits ends this way. Or raise activeDeadlineSeconds."
-          : "With restartPolicy: Never, a failed Pod is kept with its logs.",
+          : "To keep the logs of a failed Pod, set restartPolicy: Never: under OnFailure the Job controller deletes it.",
     },
   ];
 }

@@ -10,15 +10,16 @@ import { showAnnotation, showConfig, suggestionFor } from "../suggestion.ts";
 import { secondsBetween, showDuration } from "../time.ts";
 import type { Cause, Context } from "./cause.ts";
 
-export const MAKE_NATIVE = "Move it to initContainers with restartPolicy: Always (native-sidecars fix does).";
+export const makeNative = (name: string): string =>
+  `Move ${quote(name)} to initContainers with restartPolicy: Always, as "native-sidecars fix" does.`;
 
 export function lingeringCauses(pod: Pod, context: Context): Cause[] {
   // Whoever asks is told at once what is still running. Only after `afterSeconds` is a doubtful case a problem.
   const hang = hangOf(pod, { ...context, afterSeconds: 0 });
   if (!hang || hang.reason === "LostRestartPolicy") return [];
   const severity = hangOf(pod, context) ? "problem" : "note";
-  const age = showDuration(secondsBetween(hang.since, context.now));
-  const situation = `The Pod ends only when all its containers have exited: ${describeHang(hang)} ${age} later.`;
+  const later = hang.since ? ` ${showDuration(secondsBetween(hang.since, context.now))} later` : "";
+  const situation = `The Pod ends only when all its containers have exited: ${describeHang(hang)}${later}.`;
 
   const causes = hang.blockers.filter(isHelper).map((helper): Cause => {
     const message = `${situation} ${quote(helper.name)} ${helper.evidence.join(" and ")}.`;
@@ -47,12 +48,12 @@ export function lingeringCauses(pod: Pod, context: Context): Cause[] {
   });
 }
 
-function remedyFor({ verdict, hold, role }: ContainerVerdict): string {
+function remedyFor({ name, verdict, hold, role }: ContainerVerdict): string {
   if (verdict === "stopped-helper")
     return "The workaround that should stop it has not. Remove the workaround, and make it a native sidecar.";
   if (hold) return hold.remedy;
   const oftenInjected = role === "mesh" || role === "secrets";
-  return oftenInjected ? `${MAKE_NATIVE} If it is injected, have the webhook convert the Pods.` : MAKE_NATIVE;
+  return oftenInjected ? `${makeNative(name)} If it is injected, have the webhook convert the Pods.` : makeNative(name);
 }
 
 function deleteCommand(pod: Pod, { kubectl, namespace }: Context): string {

@@ -23,19 +23,19 @@ export function namespaceCauses(causes: readonly Cause[], coverage: Coverage, co
     return [{ ...cause, message, remedy: "Convert the manifest with native-sidecars fix." }];
   }
   const absent = installed === false;
+  const unless = label === undefined && coverage.mode === undefined ? " unless the cluster has a default mode" : "";
   return [
     {
       ...cause,
-      message: `${subject} ${standing(coverage)}${absent ? ", and the webhooks are not installed" : ""}, so nothing converts its Pods.`,
+      message: `${subject} ${standing(coverage)}${absent ? ", and the webhooks are not installed" : ""}, so nothing converts its Pods${unless}.`,
       remedy: `To have new Pods converted with no change to the manifest, ${absent ? "install the webhooks and " : ""}set the label.`,
       snippets: [labelCommand(context.kubectl, context.namespace, "convert-pods")],
     },
   ];
 }
 
-function standing({ label, mode }: Coverage): string {
+function standing({ label, mode = "off" }: Coverage): string {
   if (isMode(label)) return `is in mode ${label}`;
   if (label !== undefined) return `has the label ${MODE_LABEL}=${quote(label)}, which is no mode`;
-  if (mode === undefined) return `has no ${MODE_LABEL} label (a cluster-wide default, if any, could not be read)`;
   return mode === "off" ? `is not labelled with ${MODE_LABEL}` : `is in the cluster's default mode, ${mode}`;
 }

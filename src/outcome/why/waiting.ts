@@ -15,7 +15,12 @@ const DEADLINE = "Give the Job an activeDeadlineSeconds, since its Pod would oth
 export function waitingCauses(pod: Pod, context: Context): Cause[] {
   const outcome = podOutcome(pod, context);
   if (hasEnded(pod) || outcome.final) return [];
-  if (outcome.reason === "Unschedulable" || outcome.reason === "SchedulingGated") {
+  if (outcome.reason === "SchedulingGated") {
+    const message = "The Pod has a scheduling gate, so no node is looked for yet.";
+    const remedy = "Wait for the controller in spec.schedulingGates, often a queue such as Kueue, to lift it.";
+    return [{ id: "not-scheduled", severity: "note", message, remedy }];
+  }
+  if (outcome.reason === "Unschedulable") {
     const message = `No node has been found for the Pod: ${outcome.message}`;
     const remedy = "Check its requests, node selector and tolerations. Hung Pods keep their requests: scan lists them.";
     return [{ id: "not-scheduled", severity: "problem", message, remedy }];
@@ -84,7 +89,7 @@ function awaitedToExit(pod: Pod, { name, status }: Run, runs: readonly Run[], co
       severity: "problem",
       container: name,
       message: `${waits} and will never exit: it ${lost.evidence.join(" and ")}, but has no restartPolicy: Always.`,
-      remedy: "Add restartPolicy: Always to it (native-sidecars fix does), then create the Job again.",
+      remedy: 'Add restartPolicy: Always to it, as "native-sidecars fix" does, then create the Job again.',
     };
   }
   return {

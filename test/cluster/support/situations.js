@@ -1,14 +1,7 @@
 // Jobs that end up in each of the situations that `why`, `scan` and the outcome functions tell apart.
+import { busybox } from "./jobs.js";
 
-export const sh = (name, script, fields) => ({
-  name,
-  image: "busybox",
-  imagePullPolicy: "Never",
-  command: ["sh", "-c", script],
-  ...fields,
-});
-
-export const sidecar = (name, script, fields) => sh(name, script, { restartPolicy: "Always", ...fields });
+export const sidecar = (name, script, fields) => busybox(name, script, { restartPolicy: "Always", ...fields });
 
 export const job = (name, pod, spec, annotations) => ({
   apiVersion: "batch/v1",
@@ -31,9 +24,9 @@ export const cronJob = (name, pod, spec) => ({
   spec: { schedule: "0 0 1 1 *", ...spec, jobTemplate: { spec: job(name, pod).spec } },
 });
 
-export const work = sh("work", "sleep 2");
-export const idler = sh("helper", "", { command: ["sleep", "infinity"] });
-const failingWork = sh("work", "sleep 2; exit 1");
+export const work = busybox("work", "sleep 2");
+export const idler = busybox("helper", "", { command: ["sleep", "infinity"] });
+const failingWork = busybox("work", "sleep 2; exit 1");
 // A shell that is PID 1 ignores SIGTERM unless it has a trap.
 const deaf = sidecar("proxy", "while true; do sleep 1; done");
 const polite = sidecar("proxy", "trap 'exit 143' TERM; while true; do sleep 1 & wait; done");
@@ -48,22 +41,22 @@ const JOBS = [
   job("work-fails", { initContainers: [deaf], containers: [failingWork] }),
   job("work-fails-twice", { initContainers: [polite], containers: [failingWork] }, { backoffLimit: 1 }),
   job("two-completions", { initContainers: [polite], containers: [work] }, { completions: 2 }),
-  job("two-workers", { containers: [work, sh("slow", "sleep 6")] }),
-  job("init-fails", { initContainers: [polite, sh("setup", "exit 3")], containers: [work] }),
+  job("two-workers", { containers: [work, busybox("slow", "sleep 6")] }),
+  job("init-fails", { initContainers: [polite, busybox("setup", "exit 3")], containers: [work] }),
   job(
     "restarted-work",
     {
       restartPolicy: "OnFailure",
       initContainers: [polite],
-      containers: [sh("work", "sleep 2; [ -e /shared/tried ] || { touch /shared/tried; exit 1; }", shared)],
+      containers: [busybox("work", "sleep 2; [ -e /shared/tried ] || { touch /shared/tried; exit 1; }", shared)],
       volumes,
     },
     { backoffLimit: 3 },
   ),
-  job("work-crash-loop", { restartPolicy: "OnFailure", containers: [sh("work", "exit 1")] }, { backoffLimit: 2 }),
+  job("work-crash-loop", { restartPolicy: "OnFailure", containers: [busybox("work", "exit 1")] }, { backoffLimit: 2 }),
   job(
     "deadline",
-    { initContainers: [deaf], containers: [sh("work", "trap 'exit 0' TERM; sleep 600 & wait")] },
+    { initContainers: [deaf], containers: [busybox("work", "trap 'exit 0' TERM; sleep 600 & wait")] },
     { activeDeadlineSeconds: 20 },
   ),
   job(
@@ -76,8 +69,8 @@ const JOBS = [
   ),
   job("kill-switch", {
     containers: [
-      sh("web", "httpd -f -p 8080", { ...shared, livenessProbe: probe("[ ! -e /shared/finished ]") }),
-      sh("work", "sleep 2; touch /shared/finished", shared),
+      busybox("web", "httpd -f -p 8080", { ...shared, livenessProbe: probe("[ ! -e /shared/finished ]") }),
+      busybox("work", "sleep 2; touch /shared/finished", shared),
     ],
     volumes,
   }),
@@ -85,17 +78,20 @@ const JOBS = [
   job("failed-beside-helper", { containers: [failingWork, idler] }),
   // Nothing in the manifest says that this one never exits.
   job("unknown-helper", {
-    containers: [work, sh("companion", 'eval "$RUN"', { env: [{ name: "RUN", value: "sleep 3600" }] })],
+    containers: [work, busybox("companion", 'eval "$RUN"', { env: [{ name: "RUN", value: "sleep 3600" }] })],
   }),
   job("lost-policy", { initContainers: [idler], containers: [work] }),
-  job("init-waits", { initContainers: [sh("wait", "until [ -e /tmp/ready ]; do sleep 1; done")], containers: [work] }),
+  job("init-waits", {
+    initContainers: [busybox("wait", "until [ -e /tmp/ready ]; do sleep 1; done")],
+    containers: [work],
+  }),
   job("sidecar-crash-loop", {
     initContainers: [sidecar("proxy", "exit 1", { startupProbe: probe("false") })],
     containers: [work],
   }),
   job("sidecar-crashes-beside-work", {
     initContainers: [sidecar("proxy", "sleep 4; exit 1")],
-    containers: [sh("work", "sleep 25")],
+    containers: [busybox("work", "sleep 25")],
   }),
   job("sidecar-probe-fails", {
     initContainers: [{ ...polite, startupProbe: { ...probe("false"), failureThreshold: 3600 } }],
