@@ -12,6 +12,11 @@ const NO_IO = {
   message: "This layer is on the request path, which does no I/O.",
 };
 
+const LIBRARY_IS_PURE = {
+  regex: `^\\./(${LAYERS.slice(FIRST_WITH_IO).join("|")})/`,
+  message: "Importing the library must load neither the server nor the Kubernetes client.",
+};
+
 const layerRules = LAYERS.map((layer, index) => {
   const later = {
     regex: `^(\\.\\./)+(${[...LAYERS.slice(index + 1).map((name) => `${name}/`), "index\\.ts$"].join("|")})`,
@@ -45,4 +50,5 @@ export default defineConfig(
     },
   },
   layerRules,
+  { files: ["src/*.ts"], rules: { "no-restricted-imports": ["error", { patterns: [NO_IO, LIBRARY_IS_PURE] }] } },
 );

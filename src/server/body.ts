@@ -16,7 +16,8 @@ const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT
 
 /** The limit that a body exceeds, found before the parser spends seconds and hundreds of megabytes on it. */
 function excessOf(json: Buffer, limits: Limits): string | undefined {
-  if (json.length <= Math.min(limits.depth, limits.values)) return undefined;
+  // A level of nesting, or a value, takes two bytes at least.
+  if (json.length < 2 * Math.min(limits.depth, limits.values)) return undefined;
   let depth = 0;
   let values = 0;
   for (let index = 0; index < json.length; index++) {

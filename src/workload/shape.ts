@@ -32,7 +32,8 @@ export const string: Shape = (value) => (typeof value === "string" ? undefined :
 
 export const boolean: Shape = (value) => (typeof value === "boolean" ? undefined : mismatch("true or false"));
 
-export const scalar: Shape = (value) => (typeof value === "object" ? mismatch("a single value") : undefined);
+export const scalar: Shape = (value) =>
+  value === undefined || typeof value === "object" ? mismatch("a single value") : undefined;
 
 export const listOf =
   (item: Shape, limit = Infinity): Shape =>

@@ -79,6 +79,7 @@ describe.concurrent.each(Object.entries(WAYS))("kubectl %s", (_, { first, again 
     for (const updated of [await update(source), await update(source)]) {
       expect(updated.spec).toEqual(created.spec);
       expect(updated.metadata.generation).toBe(created.metadata.generation);
+      expect(updated.metadata.annotations).toEqual(created.metadata.annotations);
     }
   });
 
@@ -188,6 +189,19 @@ describe.concurrent.each(Object.entries(WAYS))("kubectl %s", (_, { first, again 
     },
   );
 });
+
+test.for(["create", "apply"])(
+  "the first server-side apply after %s must force its conflicts",
+  async (verb, { expect }) => {
+    const [space, source] = [await namespace("convert"), cronJob([WORK, DB])];
+    await space.kubectl([verb, "-f", "-"], source);
+    const created = await space.get("cronjob", "task");
+    expect((await space.attempt(["apply", "--server-side", "-f", "-"], source)).stderr).toContain("conflict");
+    await space.apply(source, "--server-side", "--force-conflicts");
+    await space.apply(source, "--server-side");
+    expect((await space.get("cronjob", "task")).spec).toEqual(created.spec);
+  },
+);
 
 describe.concurrent.each([
   ["3", "helm-3"],

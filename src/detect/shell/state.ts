@@ -85,7 +85,7 @@ export interface Place {
   readonly input: "own" | "finite" | "endless";
 }
 
-export const NO_IDS: ReadonlySet<string> = new Set();
+const NO_IDS: ReadonlySet<string> = new Set();
 
 export const newShell = (bash: boolean): Shell => ({
   errexit: false,
