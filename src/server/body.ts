@@ -35,20 +35,21 @@ function excessOf(json: Buffer, limits: Limits): string | undefined {
 }
 
 /** `JSON.parse` makes `__proto__` an own key like any other. Fastify's parser would refuse the object. */
-function parse(json: Buffer, limits: Limits): unknown {
+export function parseBody(json: Buffer | undefined, limits: Limits): unknown {
+  if (!json) return undefined;
   const excess = excessOf(json, limits);
-  if (excess) return new Refusal(400, `the body ${excess}`);
+  if (excess) throw new Refusal(400, `the body ${excess}`);
   try {
     return JSON.parse(json.toString());
   } catch (error) {
     const position = / at position \d+(?= \(line |$)/.exec((error as SyntaxError).message)?.[0] ?? "";
-    return new Refusal(400, `the body is not valid JSON${position}`);
+    throw new Refusal(400, `the body is not valid JSON${position}`);
   }
 }
 
-type Done = (refusal: Refusal | null, body?: unknown) => void;
+type Done = (refusal: Refusal | null, body?: Buffer) => void;
 
-/** Reads JSON bodies, and bounds the memory that all unfinished ones hold together. */
+/** Reads bodies, and bounds the memory that all unfinished ones hold together. */
 export function createBodyReader(limits: Limits): (stream: IncomingMessage, done: Done) => void {
   const tooLarge = () => new Refusal(413, `the body is over the limit of ${limits.bodyBytes} bytes`);
   let pending = 0;
@@ -61,7 +62,7 @@ export function createBodyReader(limits: Limits): (stream: IncomingMessage, done
     let chunks: Buffer[] | undefined = [];
     let size = 0;
 
-    function finish(result: unknown): void {
+    function finish(result: Buffer | Refusal): void {
       if (!chunks) return;
       chunks = undefined;
       pending -= size;
@@ -80,7 +81,7 @@ export function createBodyReader(limits: Limits): (stream: IncomingMessage, done
       }
     });
     stream.on("end", () => {
-      if (chunks) finish(parse((chunks.length === 1 && chunks[0]) || Buffer.concat(chunks, size), limits));
+      if (chunks) finish((chunks.length === 1 && chunks[0]) || Buffer.concat(chunks, size));
     });
     stream.on("error", () => {
       finish(new Refusal(400, "the connection closed before the end of the body"));

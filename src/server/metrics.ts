@@ -23,7 +23,7 @@ export function createMetrics() {
     registry,
     reviews: new Counter(define("reviews_total", "Reviews answered.", ["webhook", "kind", "mode", "result"])),
     duration: new Histogram({
-      ...define("review_duration_seconds", "Time from a parsed review to its answer.", ["webhook"]),
+      ...define("review_duration_seconds", "Time to parse a review and decide on it.", ["webhook"]),
       buckets: LATENCY_BUCKETS,
     }),
     moves: new Counter(define("moves_total", "Containers made native sidecars, dry runs left out.", ["kind"])),

@@ -5,7 +5,9 @@ import Fastify, { type FastifyInstance, type FastifyReply } from "fastify";
 import type { Decision } from "../admission/admit.ts";
 import { MODES, type Mode } from "../workload/mode.ts";
 import { ShapeError } from "../workload/shape.ts";
-import { createBodyReader, Refusal } from "./body.ts";
+import { batched } from "./batch.ts";
+import { createBodyReader, parseBody, Refusal } from "./body.ts";
+import { NO_SCHEMAS } from "./footprint.ts";
 import { LIMITS, type Limits } from "./limits.ts";
 
 export interface Endpoint {
@@ -40,6 +42,12 @@ export interface WebhookOptions {
   readonly limits?: Limits;
 }
 
+interface Call {
+  readonly endpoint: Endpoint;
+  readonly body?: Buffer;
+  readonly reply: FastifyReply;
+}
+
 function asRefusal(error: unknown): Refusal | undefined {
   if (error instanceof Refusal) return error;
   if (error instanceof ShapeError) return new Refusal(400, `not a valid AdmissionReview: ${error.message}`);
@@ -67,6 +75,7 @@ export function buildWebhook({
     // For a caller that never reads its answer.
     connectionTimeout: limits.idleMs,
     return503OnClosing: false,
+    ...NO_SCHEMAS,
   });
   app.server.maxConnections = limits.connections;
 
@@ -76,13 +85,29 @@ export function buildWebhook({
     readBody(stream, done);
   });
 
-  for (const endpoint of ENDPOINTS) {
-    app.post(endpoint.path, (request, reply) => {
-      const start = performance.now();
-      const decision = decide(endpoint, request.body);
+  function answerTo({ endpoint, body, reply }: Call) {
+    const start = performance.now();
+    try {
+      const decision = decide(endpoint, parseBody(body, limits));
+      return { endpoint, reply, decision, text: JSON.stringify(decision.review), ms: performance.now() - start };
+    } catch (error) {
+      reply.send(error instanceof Error ? error : new Error("a review could not be decided"));
+      return undefined;
+    }
+  }
+
+  const answer = batched<Call>((calls) => {
+    const answers = calls.map(answerTo).filter((found) => found !== undefined);
+    for (const { reply, text } of answers) {
       if (isDraining()) reply.header("connection", "close");
-      reply.header("content-type", JSON_TYPE).send(JSON.stringify(decision.review));
-      observer.reviewed(endpoint, decision, (performance.now() - start) / 1000);
+      reply.header("content-type", JSON_TYPE).send(text);
+    }
+    for (const { endpoint, decision, ms } of answers) observer.reviewed(endpoint, decision, ms / 1000);
+  });
+
+  for (const endpoint of ENDPOINTS) {
+    app.post<{ Body: Buffer | undefined }>(endpoint.path, ({ body }, reply) => {
+      answer({ endpoint, body, reply });
     });
   }
 
