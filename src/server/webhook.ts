@@ -65,6 +65,7 @@ export function buildWebhook({
 }: WebhookOptions): FastifyInstance<Server> {
   const app = Fastify({
     https: {
+      allowHalfOpen: true,
       handshakeTimeout: limits.requestMs,
       headersTimeout: limits.requestMs,
       requestTimeout: limits.requestMs,
@@ -77,7 +78,8 @@ export function buildWebhook({
     return503OnClosing: false,
     ...NO_SCHEMAS,
   });
-  app.server.maxConnections = limits.connections;
+  // Answers wait for the end of their batch, and Node.js would by then have closed on a caller that has finished sending.
+  Object.assign(app.server, { maxConnections: limits.connections, httpAllowHalfOpen: true });
 
   const readBody = createBodyReader(limits);
   app.removeAllContentTypeParsers();
