@@ -5,7 +5,16 @@ const MINUTE = 60_000;
 export default defineConfig({
   test: {
     projects: [
-      { test: { name: "unit", include: ["test/**/*.test.js"], exclude: ["test/cluster/**"], testTimeout: MINUTE } },
+      {
+        test: {
+          name: "unit",
+          include: ["test/**/*.test.js"],
+          exclude: ["test/cluster/**"],
+          // Many tests wait for a child process, so no core is set aside for the runner.
+          maxWorkers: "100%",
+          testTimeout: MINUTE,
+        },
+      },
       {
         test: {
           name: "cluster",
