@@ -26,6 +26,7 @@ export async function startCluster({ set = "kube", node = true } = {}) {
   return {
     folder,
     async stop() {
+      if (!existsSync(join(folder, "ready"))) throw new Error(`a program of the cluster exited: see ${folder}/log`);
       await down();
       rmSync(parent, { recursive: true, force: true });
     },
