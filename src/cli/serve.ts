@@ -26,6 +26,8 @@ async function run({ config: configFile, logLevel, ...flags }: Flags): Promise<v
   const { createLog } = await import("../server/log.ts");
   const { serve } = await import("../server/serve.ts");
   await serve({ ...flags, config }, createLog(logLevel), stop);
+  // The Kubernetes client cannot cancel a watch that has had no answer yet.
+  process.exit();
 }
 
 export function addServeCommand(program: Command): void {

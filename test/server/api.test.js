@@ -54,17 +54,18 @@ test("a failure names the call and the cause, and only 404 means absent", async 
   await expect(find(api, "/502")).rejects.toThrow(/^GET \/502: HTTP 502$/);
 });
 
-test("a watch comes back after a failure, and ends with its signal", async () => {
+test("a watch comes back after failures, which are no change, and ends with its signal", async () => {
   const watches = [];
   const api = await connectTo(({ url }, response) => {
-    if (watches.push({ url, response }) === 1) response.writeHead(500).end();
+    if (watches.push({ url, response }) <= 2) response.writeHead(429).end();
     else response.write('{"type": "ADDED", "object": {}}\n');
   });
-  const changed = vi.fn();
+  const changed = vi.fn(() => watches.length);
   const stop = new AbortController();
   api.watch("/things", "ours", changed, stop.signal);
   await vi.waitFor(() => expect(changed).toHaveBeenCalledTimes(2), 20_000);
-  expect(watches[1].url).toContain("fieldSelector=metadata.name%3Dours");
+  expect(changed.mock.results.map(({ value }) => value)).toEqual([3, 3]);
+  expect(watches[2].url).toContain("fieldSelector=metadata.name%3Dours");
   stop.abort();
-  await once(watches[1].response, "close");
+  await once(watches[2].response, "close");
 });

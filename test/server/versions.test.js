@@ -5,7 +5,10 @@ import { whyUnsupported } from "../../src/cluster/webhook/versions.ts";
 const cluster = (gitVersion, nodes) => ({
   async call(_method, path) {
     if (path === "/version") return { gitVersion };
-    const page = Number(new URLSearchParams(path.split("?")[1]).get("continue"));
+    const query = new URLSearchParams(path.split("?")[1]);
+    const page = Number(query.get("continue"));
+    // The first page should come from the cache, and the API server refuses a version beside a token.
+    expect(query.get("resourceVersion")).toBe(page === 0 ? "0" : null);
     return {
       metadata: page + 1 < nodes.length ? { continue: String(page + 1) } : {},
       columnDefinitions: [{ name: "Name" }, { name: "Status" }, { name: "Version" }],

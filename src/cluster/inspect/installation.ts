@@ -2,13 +2,10 @@
 import { nameOf, type LiveObject } from "../../outcome/status.ts";
 import { isMode, type Mode } from "../../workload/mode.ts";
 import type { Labels } from "../../workload/objects.ts";
+import { EARLY, LATE, VALIDATING } from "../names.ts";
 import { unless, type Api, type ApiError } from "./api.ts";
 import type { LabelSelector, Webhook, WebhookConfiguration } from "./objects.ts";
 import { get } from "./resources.ts";
-
-export const EARLY = "00-native-sidecars-early";
-export const LATE = "zz-native-sidecars";
-export const VALIDATING = "native-sidecars";
 
 export interface Installation {
   /** Those of the three that exist. */

@@ -9,7 +9,8 @@ import { valueAt } from "../../workload/json.ts";
 
 const CALL_TIMEOUT_MS = 10_000;
 const WATCH_SECONDS = 300;
-const REWATCH_MS = 1000;
+const FIRST_REWATCH_MS = 500;
+const LAST_REWATCH_MS = 15_000;
 
 /** The name under which the server's writes appear in `managedFields`. */
 export const FIELD_MANAGER = "native-sidecars";
@@ -81,21 +82,28 @@ export async function connect(): Promise<Api> {
     return JSON.parse(answer) as unknown;
   };
 
-  async function watch(collection: string, name: string, changed: () => void, signal: AbortSignal): Promise<void> {
+  /** Resolves when the watch ends, to whether it was ever open. */
+  async function watchOnce(collection: string, name: string, changed: () => void, signal: AbortSignal) {
     const query = { fieldSelector: `metadata.name=${name}`, timeoutSeconds: WATCH_SECONDS };
-    let current: AbortController | undefined;
-    signal.addEventListener("abort", () => current?.abort());
-    for (;;) {
-      await new Promise((ended) => {
-        new Watch(config).watch(collection, query, changed, ended).then((controller) => {
-          current = controller;
-          if (signal.aborted) controller.abort();
-        }, ended);
-      });
-      await sleep(REWATCH_MS, undefined, { ref: false });
-      if (signal.aborted) return;
-      // A deletion between two watches has no event. The caller's own reads also report why a watch fails.
-      changed();
+    const ended = new AbortController();
+    const end = (): void => {
+      ended.abort();
+    };
+    const controller = await new Watch(config).watch(collection, query, changed, end).catch(() => undefined);
+    if (!controller || ended.signal.aborted) return false;
+    // A deletion between two watches has no event.
+    changed();
+    signal.addEventListener("abort", end, { signal: ended.signal });
+    if (!signal.aborted) await once(ended.signal, "abort");
+    controller.abort();
+    return true;
+  }
+
+  /** A failure is not reported, since the caller's own reads fail for the same reason. */
+  async function watch(collection: string, name: string, changed: () => void, signal: AbortSignal): Promise<void> {
+    for (let failures = 0; !signal.aborted;) {
+      failures = (await watchOnce(collection, name, changed, signal)) ? 0 : failures + 1;
+      await sleep(Math.min(FIRST_REWATCH_MS * 2 ** failures, LAST_REWATCH_MS), undefined, { ref: false });
     }
   }
 

@@ -1,3 +1,4 @@
+import { EARLY, LATE, VALIDATING } from "../names.ts";
 import { FIELD_MANAGER, find, type Api } from "./api.ts";
 import type { ObjectName } from "./secret.ts";
 
@@ -5,9 +6,9 @@ const GROUP = "/apis/admissionregistration.k8s.io/v1";
 
 export const CONFIGURATIONS = [
   // The validating one is first, since it alone may fail closed.
-  { collection: `${GROUP}/validatingwebhookconfigurations`, name: "native-sidecars" },
-  { collection: `${GROUP}/mutatingwebhookconfigurations`, name: "zz-native-sidecars" },
-  { collection: `${GROUP}/mutatingwebhookconfigurations`, name: "00-native-sidecars-early" },
+  { collection: `${GROUP}/validatingwebhookconfigurations`, name: VALIDATING },
+  { collection: `${GROUP}/mutatingwebhookconfigurations`, name: LATE },
+  { collection: `${GROUP}/mutatingwebhookconfigurations`, name: EARLY },
 ] as const;
 
 interface Configuration {

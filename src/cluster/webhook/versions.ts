@@ -23,7 +23,9 @@ export function isTooOld(version: string): boolean {
 async function* nodeVersions(api: Api, labelSelector: string): AsyncGenerator<{ name: string; version: string }> {
   let next = "";
   do {
-    const query = new URLSearchParams({ includeObject: "None", limit: String(PAGE), labelSelector, continue: next });
+    // Version 0 is served from the API server's cache, where any other may read every Node from etcd.
+    const from: Record<string, string> = next ? { continue: next } : { resourceVersion: "0" };
+    const query = new URLSearchParams({ includeObject: "None", limit: String(PAGE), labelSelector, ...from });
     const table = (await api.call("GET", `/api/v1/nodes?${query.toString()}`, { accept: AS_TABLE })) as Table;
     const columns = table.columnDefinitions.map(({ name }) => name);
     if (!columns.includes("Version")) throw new Error("the API server's table of nodes has no Version column");

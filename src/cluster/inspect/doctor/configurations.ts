@@ -1,8 +1,9 @@
 // Our webhook configurations, and their place among the cluster's others.
 import { nameOf } from "../../../outcome/status.ts";
 import { quote } from "../../../workload/text.ts";
+import { EARLY, LATE, VALIDATING } from "../../names.ts";
 import type { Api } from "../api.ts";
-import { EARLY, LATE, VALIDATING, type Installation } from "../installation.ts";
+import type { Installation } from "../installation.ts";
 import type { Webhook, WebhookConfiguration } from "../objects.ts";
 import { listAll } from "../resources.ts";
 import { error, ok, REINSTALL, warning, type Note } from "./check.ts";
