@@ -40,7 +40,7 @@ function validated(document: Document): Config {
     schema,
   );
   const { value } = document;
-  if (validate(value)) return { ...value, rules: value.rules && withOffAsText(value.rules) };
+  if (validate(value)) return withoutEmptySections({ ...value, rules: value.rules && withOffAsText(value.rules) });
   const errors = (validate.errors as DefinedError[]).filter(({ schemaPath }) => !schemaPath.includes("/anyOf/"));
   // A misspelt key is also a missing one, and the spelling is the more useful of the two to hear about.
   const error = errors.find(({ keyword }) => keyword === "additionalProperties") ?? (errors[0] as DefinedError);
@@ -48,6 +48,10 @@ function validated(document: Document): Config {
   const culprit = error.keyword === "additionalProperties" ? [...path, error.params.additionalProperty] : path;
   throw new SourceError(`${showPath(path) || "the config"} ${explain(error)}`, locate(document, culprit).offset);
 }
+
+/** A section whose entries are all commented out is null. */
+const withoutEmptySections = (config: object): Config =>
+  Object.fromEntries(Object.entries(config).filter(([, section]) => section !== null));
 
 /** YAML 1.1 reads an unquoted `off` as false. */
 const withOffAsText = (rules: object): Config["rules"] =>
@@ -78,8 +82,10 @@ function explain(error: DefinedError): string {
       return `needs one of ${(error.schema as { required: string[] }[]).flatMap(({ required }) => required).join(", ")}`;
     case "required":
       return `needs the key ${error.params.missingProperty}`;
-    case "type":
-      return `must be ${TYPE_NAMES[error.params.type] ?? error.params.type}`;
+    case "type": {
+      const [type = ""] = [error.params.type].flat();
+      return `must be ${TYPE_NAMES[type] ?? type}`;
+    }
     case "pattern":
       return `must be ${String(error.parentSchema?.title)}`;
     default:

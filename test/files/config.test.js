@@ -22,8 +22,9 @@ test("the manual's example loads", async () => {
   expect(await load(example)).toMatchObject(rest);
 });
 
-test("an empty file is no mistake, and an unquoted off is a severity", async () => {
+test("an empty file or section is no mistake, and an unquoted off is a severity", async () => {
   expect(await load("# nothing yet\n")).toEqual({});
+  expect(await load("helpers:\n# - name: a\nwork:\ncontrollers:\nrules:\n")).toEqual({});
   expect(await load("rules:\n  never-completes: off\n")).toEqual({ rules: { "never-completes": "off" } });
 });
 
