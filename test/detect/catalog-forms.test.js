@@ -58,6 +58,7 @@ describe("an image's own entrypoint", () => {
         "nginx nginx -qt -g 'daemon off;'",
         "haproxy -c -f /etc/haproxy.cfg",
         "minio/minio",
+        "bitnami/minio mc mirror /data store/backup",
         "cloudflare/cloudflared",
         "cloudflare/cloudflared tunnel create run",
         "docker:27-cli",

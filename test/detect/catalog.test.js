@@ -27,6 +27,7 @@ const SERVING = {
   gcsfuse: "$ gcsfuse --foreground bucket /mnt",
   cockroachdb: "cockroachdb/cockroach start-single-node --insecure",
   minio: "quay.io/minio/minio server /data --console-address :9001",
+  "bitnami-minio": "bitnami/minio:2025.9.7",
   "python-http-server": "$ python3 -u -m http.server 8000",
   uvicorn: "$ uvicorn app:app --port 8000",
   gunicorn: "$ gunicorn -b :8000 app:app",

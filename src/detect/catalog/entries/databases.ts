@@ -218,4 +218,17 @@ export const DATABASES: readonly Entry[] = [
     run: [{ names: ["minio"], serves: ["server ..."], variableOperands: true }],
     sources: ["minio/minio dockerscripts/docker-entrypoint.sh", "minio/minio docs/docker/README.md"],
   },
+  {
+    // Unlike MinIO's own image, it serves with no arguments.
+    id: "bitnami-minio",
+    title: "Bitnami's MinIO",
+    role: "server",
+    images: bitnami("minio"),
+    run: [{}],
+    processes: ["minio"],
+    sources: [
+      "bitnami/containers bitnami/minio/2025/debian-12/Dockerfile",
+      "bitnami/containers bitnami/minio/2024/debian-11/rootfs/opt/bitnami/scripts/minio/run.sh",
+    ],
+  },
 ];
