@@ -69,6 +69,3 @@ export async function printReport(format: ClusterArguments["format"], report: ob
   }
   await write(chunk);
 }
-
-export const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,7 +1,8 @@
 import type { Check } from "../cluster/inspect/doctor/check.ts";
 import { doctor } from "../cluster/inspect/doctor/doctor.ts";
 import { kubectlFor } from "../outcome/kubectl.ts";
-import { counted, openCluster, printReport, type ClusterArguments } from "./cluster-run.ts";
+import { counted } from "../workload/text.ts";
+import { openCluster, printReport, type ClusterArguments } from "./cluster-run.ts";
 
 export async function runDoctor(options: ClusterArguments, version: string): Promise<number> {
   const { api } = await openCluster(options);

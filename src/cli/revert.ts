@@ -1,7 +1,7 @@
 import { revert, type RevertReport, type Reversal } from "../cluster/inspect/revert.ts";
 import { kubectlFor } from "../outcome/kubectl.ts";
-import { quote } from "../workload/text.ts";
-import { counted, openCluster, printReport, reportForbidden, type ClusterArguments } from "./cluster-run.ts";
+import { counted, quote } from "../workload/text.ts";
+import { openCluster, printReport, reportForbidden, type ClusterArguments } from "./cluster-run.ts";
 import { parseTarget } from "./target.ts";
 
 export interface RevertArguments extends ClusterArguments {

@@ -4,8 +4,7 @@ import type { Held, HungGroup } from "../cluster/inspect/scan/hung.ts";
 import type { Counts, ScanReport } from "../cluster/inspect/scan/scan.ts";
 import { showAnnotation, showConfig } from "../outcome/suggestion.ts";
 import { showDuration } from "../outcome/time.ts";
-import { quote } from "../workload/text.ts";
-import { counted } from "./cluster-run.ts";
+import { counted, quote } from "../workload/text.ts";
 
 const MAX_RUNS_SHOWN = 3;
 const MEMORY_UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];

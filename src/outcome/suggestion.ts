@@ -2,7 +2,7 @@
 import type { HelperEntry } from "../detect/config.ts";
 import { HELPERS, namesIn } from "../workload/annotations.ts";
 import { parseImage } from "../workload/image.ts";
-import { printable } from "../workload/text.ts";
+import { quoteWhole } from "../workload/text.ts";
 import { isHelper, type Hang } from "./hang.ts";
 import type { Pod } from "./status.ts";
 
@@ -22,12 +22,9 @@ export function suggestionFor(pod: Pod, { blockers }: Hang): Suggestion {
   };
 }
 
-// Unlike `quote`, it never shortens: the text is there to be pasted.
-const yamlString = (text: string): string => printable(JSON.stringify(text));
-
-export const showAnnotation = ({ annotation }: Suggestion): string => `${HELPERS}: ${yamlString(annotation[HELPERS])}`;
+export const showAnnotation = ({ annotation }: Suggestion): string => `${HELPERS}: ${quoteWhole(annotation[HELPERS])}`;
 
 export function showConfig({ config }: Suggestion): string {
-  const entries = config.helpers.map(({ image, name }) => `{image: ${yamlString(image)}, name: ${yamlString(name)}}`);
+  const entries = config.helpers.map(({ image, name }) => `{image: ${quoteWhole(image)}, name: ${quoteWhole(name)}}`);
   return `helpers: [${entries.join(", ")}]`;
 }

@@ -1,6 +1,6 @@
 import { mayBeWork } from "../detect/verdict.ts";
 import { HELPERS, KEEP } from "../workload/annotations.ts";
-import { printable } from "../workload/text.ts";
+import { quoteWhole } from "../workload/text.ts";
 import { about } from "./about.ts";
 import type { Rule } from "./rule.ts";
 
@@ -18,7 +18,7 @@ export const suspectedHelper: Rule = {
     if (scope.reach === "service") return [];
     const candidates = containers.filter(mayBeWork).length;
     const [helpers, keep] = [[...directives.helpers].slice(0, MAX_NAMES), [...directives.keep].slice(0, MAX_NAMES)];
-    const adding = (names: readonly string[], name: string) => printable(JSON.stringify([...names, name].join(",")));
+    const adding = (names: readonly string[], name: string) => quoteWhole([...names, name].join(","));
     return containers
       .filter(({ verdict, list }) => verdict === "suspect" && (list === "initContainers" || candidates > 1))
       .map((one) => {

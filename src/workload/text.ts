@@ -9,7 +9,14 @@ export const printable = (text: string): string =>
 
 /** A user's name or path as it stands in a message: quoted, on one line and of bounded length. */
 export const quote = (text: string): string =>
-  printable(JSON.stringify(text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}…` : text));
+  quoteWhole(text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}…` : text);
+
+/** A YAML string that is there to be pasted, and so is never shortened. */
+export const quoteWhole = (text: string): string => printable(JSON.stringify(text));
+
+/** "3,000 Pods". `toLocaleString` would load locale data, which a short run notices. */
+export const counted = (count: number, noun: string): string =>
+  `${String(count).replace(/\B(?=(\d{3})+$)/g, ",")} ${noun}${count === 1 ? "" : "s"}`;
 
 /** One word of a command that is printed for a person to paste, whatever it holds. */
 export const shellWord = (word: string): string =>

@@ -1,4 +1,4 @@
-import { printable, quote } from "../../workload/text.ts";
+import { counted, printable, quote } from "../../workload/text.ts";
 import type { CheckedFinding, CheckedWorkload, CheckResult } from "../check.ts";
 import { showPlace } from "../problem.ts";
 
@@ -29,8 +29,6 @@ export function formatWorkloads(workloads: readonly CheckedWorkload[], { colour,
   ]);
   return blocks.map((lines) => (lines.length > 0 ? `${lines.join("\n")}\n\n` : "")).join("");
 }
-
-const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 function overview(workload: CheckedWorkload, verbose: boolean, paint: Paint): string[] {
   const { moved, containers, skippedBy } = workload;
