@@ -15,18 +15,6 @@ spec:
       app.kubernetes.io/name: native-sidecars
 ---
 apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: native-sidecars
-  namespace: native-sidecars
-  labels:
-    app.kubernetes.io/name: native-sidecars
-    app.kubernetes.io/version: "0.1.0"
-data:
-  config.yaml: |
-    {}
----
-apiVersion: v1
 kind: Service
 metadata:
   name: native-sidecars
@@ -68,7 +56,8 @@ spec:
         app.kubernetes.io/name: native-sidecars
         app.kubernetes.io/version: "0.1.0"
       annotations:
-        checksum/config: 44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a
+        # The config file. In a ConfigMap, a mistake in it would also stop every old replica that restarts.
+        native-sidecars/config: "{}"
     spec:
       serviceAccountName: native-sidecars
       # Draining takes five times --drain at most.
@@ -145,5 +134,8 @@ spec:
               readOnly: true
       volumes:
         - name: config
-          configMap:
-            name: native-sidecars
+          downwardAPI:
+            items:
+              - path: config.yaml
+                fieldRef:
+                  fieldPath: metadata.annotations['native-sidecars/config']

@@ -8,6 +8,9 @@ metadata:
   labels:
     app.kubernetes.io/name: native-sidecars
     app.kubernetes.io/version: "0.1.0"
+  annotations:
+    # AKS would rewrite the namespace selectors, and the next server-side apply would conflict with that.
+    admissions.enforcer/disabled: "true"
 webhooks:
   - name: prepare-pods.convert.native-sidecars
     admissionReviewVersions: [v1]
@@ -75,6 +78,9 @@ metadata:
   labels:
     app.kubernetes.io/name: native-sidecars
     app.kubernetes.io/version: "0.1.0"
+  annotations:
+    # AKS would rewrite the namespace selectors, and the next server-side apply would conflict with that.
+    admissions.enforcer/disabled: "true"
 webhooks:
   - name: mutate-jobs.convert.native-sidecars
     admissionReviewVersions: [v1]
@@ -278,6 +284,9 @@ metadata:
   labels:
     app.kubernetes.io/name: native-sidecars
     app.kubernetes.io/version: "0.1.0"
+  annotations:
+    # AKS would rewrite the namespace selectors, and the next server-side apply would conflict with that.
+    admissions.enforcer/disabled: "true"
 webhooks:
   - name: validate-jobs.convert.native-sidecars
     admissionReviewVersions: [v1]

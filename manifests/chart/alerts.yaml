@@ -53,7 +53,7 @@ groups:
           description: Once it has expired, no review is answered. The replica's log has the cause.
       - alert: NativeSidecarsErrors
         expr: |-
-          sum(rate(native_sidecars_reviews_total{result="failed"}[10m])) > 0
+          sum(rate(native_sidecars_reviews_total{result="failed"}[5m])) > 0
             or sum(rate(native_sidecars_background_errors_total[5m])) > 0
         for: 8m
         labels:

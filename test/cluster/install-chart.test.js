@@ -29,8 +29,8 @@ const OPERATORS = {
 };
 
 /** The paths that a resource's requests are sent to from a namespace, before any match condition. */
-function pathsFor(objects, resource, name, mode) {
-  const labels = { "kubernetes.io/metadata.name": name, "native-sidecars/mode": mode };
+function pathsFor(objects, resource, name, mode, more) {
+  const labels = { "kubernetes.io/metadata.name": name, "native-sidecars/mode": mode, ...more };
   return webhooksIn(objects)
     .filter(({ rules }) => rules[0].resources.includes(resource))
     .filter(({ namespaceSelector }) =>
@@ -87,6 +87,20 @@ describe.concurrent("the chart", () => {
     }
   });
 
+  test("on AKS, keeps its own selectors, and leaves the platform's namespaces out of defaultMode", async () => {
+    const objects = await render("defaultMode=enforce,excludedNamespaces=null");
+    for (const { metadata } of ofKind(objects, "WebhookConfiguration"))
+      expect(metadata.annotations).toEqual({ "admissions.enforcer/disabled": "true" });
+    expect(pathsFor(objects, "jobs", "add-on", undefined, { "kubernetes.azure.com/managedby": "aks" })).toEqual([]);
+  });
+
+  test("keeps the digits of a tag that a values file gives as a number", async () => {
+    const { stdout } = await cluster.must("helm", [...templateArgs(""), "--values=-"], {
+      input: "image: {tag: 20260115}",
+    });
+    expect(stdout).toContain('image: "native-sidecars:20260115"');
+  });
+
   test("fails closed only where the values say", async () => {
     const closed = async (values) =>
       webhooksIn(await render(values))
@@ -134,7 +148,7 @@ describe.concurrent("the chart", () => {
     const leaf = ofKind(objects, "Certificate").find(({ metadata }) => metadata.name === "native-sidecars");
     expect(leaf.spec).toMatchObject({ dnsNames: ["native-sidecars.home.svc"], duration: "7776000s" });
     for (const { metadata } of ofKind(objects, "WebhookConfiguration")) {
-      expect(metadata.annotations).toEqual({ "cert-manager.io/inject-ca-from": "home/native-sidecars" });
+      expect(metadata.annotations).toMatchObject({ "cert-manager.io/inject-ca-from": "home/native-sidecars" });
     }
   });
 

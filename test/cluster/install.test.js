@@ -10,6 +10,7 @@ import { issueLeaf } from "../../src/cluster/webhook/x509.ts";
 import { connect, until } from "./support/cluster.js";
 import { buildImage } from "./support/image.js";
 import { cronJob, dryRun, HELPER, job, WORK } from "./support/install-objects.js";
+import { startSchedule } from "./support/jobs.js";
 import { tools } from "./support/local-cluster.js";
 import { ROOT } from "./support/webhook.js";
 
@@ -26,6 +27,17 @@ async function caBundles() {
   const { items } = await cluster.get(CONFIGURATIONS, OURS);
   const webhooks = items.flatMap((item) => item.webhooks);
   return [...new Set(webhooks.map(({ clientConfig }) => decode(clientConfig.caBundle)))];
+}
+
+/** Stores a certificate in a namespace, and returns it with the flag that makes the chart use it. */
+async function ownCertificate(namespace) {
+  const validity = { from: Date.now(), to: Date.now() + 86_400_000 };
+  const { cert, key } = await issueLeaf([`native-sidecars.${namespace}.svc`], validity);
+  const stringData = { "tls.crt": cert, "tls.key": key };
+  const secret = { apiVersion: "v1", kind: "Secret", metadata: { name: "mine", namespace }, stringData };
+  await cluster.kubectl(["create", "-f", "-"], secret);
+  const certificate = { source: "secret", secretName: "mine", caBundle: cert };
+  return { cert, flag: `--set-json=certificate=${JSON.stringify(certificate)}` };
 }
 
 /** Runs `action` under the load of support/traffic.js, and returns what that saw. */
@@ -271,8 +283,12 @@ describe.skipIf(!cluster.folder)("the image (needs the local node, to load it in
       });
     });
 
-    test("a killed replica comes back", async ({ annotate }) => {
+    test("a killed replica comes back, even while an upgrade with an invalid config is stuck", async ({ annotate }) => {
       const [{ metadata, status }] = await replicas();
+      await helm("--set=config.helperz[0].name=a", "--wait=hookOnly");
+      await until("the new replica to name the mistake", async () =>
+        JSON.stringify((await replicas()).map((pod) => pod.status)).includes("has the unknown key"),
+      );
       await expectHealing(annotate, async () => {
         const container = status.containerStatuses[0].containerID.split("//")[1];
         await cluster.must("ctr", ["-n", "k8s.io", "tasks", "kill", "--signal=SIGKILL", container]);
@@ -291,16 +307,7 @@ describe.skipIf(!cluster.folder)("the image (needs the local node, to load it in
       });
 
       test("a CronJob still runs, even under enforce", async () => {
-        // With a run that is overdue, there is no wait for the next full minute.
-        const status = { lastScheduleTime: new Date(Date.now() - 120_000).toISOString().replace(/\.\d+/, "") };
-        await spaces.enforce.kubectl([
-          "patch",
-          "cronjob/report",
-          "--subresource=status",
-          "-p",
-          JSON.stringify({ status }),
-        ]);
-        await spaces.enforce.kubectl(["patch", "cronjob/report", "-p", '{"spec":{"suspend":false}}']);
+        await startSchedule(spaces.enforce, "report");
         await until(
           "a run to succeed",
           async () => (await spaces.enforce.get("cronjob/report")).status.lastSuccessfulTime,
@@ -329,19 +336,23 @@ describe.skipIf(!cluster.folder)("the image (needs the local node, to load it in
         await until("enforce to be back", async () => (await create()).stderr.includes("denied the request"));
       });
     });
+
+    test("after the emergency command, an upgrade changes the source of the certificate", async () => {
+      const { flag, cert } = await ownCertificate(HOME);
+      await cluster.kubectl(["delete", CONFIGURATIONS, OURS]);
+      await replacingReplicas(() => helm(flag, "--set=drainSeconds=0"));
+      expect(await caBundles()).toEqual([cert]);
+      await until("conversion", async () => (await dryRun(spaces.unlabelled)).converted);
+    });
   });
 
   test("installed with Helm 3 on the host's network, it serves a mounted certificate", async ({ onTestFinished }) => {
     const home = await cluster.namespace();
     const helm = (...args) => cluster.must(join(tools("helm-3"), "helm"), ["-n", home.name, ...args]);
     onTestFinished(() => helm("uninstall", "own").finally(home.remove));
-    const validity = { from: Date.now(), to: Date.now() + 86_400_000 };
-    const { cert, key } = await issueLeaf([`native-sidecars.${home.name}.svc`], validity);
-    const stringData = { "tls.crt": cert, "tls.key": key };
-    await home.apply({ apiVersion: "v1", kind: "Secret", metadata: { name: "mine" }, stringData });
-    const certificate = { source: "secret", secretName: "mine", caBundle: cert };
+    const { flag } = await ownCertificate(home.name);
     await helm(
-      ...["install", "own", join(ROOT, "manifests/chart"), `--set-json=certificate=${JSON.stringify(certificate)}`],
+      ...["install", "own", join(ROOT, "manifests/chart"), flag],
       "--set=hostNetwork=true,port=10260,replicas=1,drainSeconds=0",
     );
     await until("conversion", async () => (await dryRun(spaces.convert)).converted);

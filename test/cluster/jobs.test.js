@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, test } from "vitest";
 import { cronJob, job, names, native, PROXY, sharing, sidecarsOf, specOf } from "../support/workloads.js";
 import { until } from "./support/cluster.js";
-import { busybox, endOf, IDLE, podOf, stateOf } from "./support/jobs.js";
+import { busybox, endOf, IDLE, podOf, startSchedule, stateOf } from "./support/jobs.js";
 import { startRival } from "./support/rival.js";
 import { withWebhook } from "./support/suite.js";
 
@@ -35,7 +35,7 @@ async function run(mode, object) {
 // These wait for the top of a minute, so they start first and run beside the rest.
 describe.concurrent("a schedule", () => {
   async function firstRun(space, object) {
-    await space.kubectl(["patch", "cronjob", object.metadata.name, "-p", '{"spec":{"schedule":"* * * * *"}}']);
+    await startSchedule(space, object.metadata.name);
     return (await until("a scheduled run", async () => (await space.get("jobs")).items[0])).metadata.name;
   }
 

@@ -16,6 +16,12 @@ labels:
   {{- include "native-sidecars.labels" . | nindent 2 }}
 {{- end }}
 
+{{/* A values file gives an all-digit tag as a float, which would be printed with an exponent. */}}
+{{- define "native-sidecars.image" -}}
+{{- $tag := .Values.image.tag | default .Chart.AppVersion -}}
+{{ .Values.image.repository }}:{{ kindIs "string" $tag | ternary $tag (int64 $tag) }}
+{{- end }}
+
 {{/* The Secret to mount. Empty when the server keeps its own certificate. */}}
 {{- define "native-sidecars.mountedSecret" -}}
 {{- if eq .Values.certificate.source "cert-manager" -}}

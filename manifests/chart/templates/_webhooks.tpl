@@ -1,10 +1,12 @@
 {{- define "native-sidecars.configurationMetadata" -}}
 labels:
   {{- include "native-sidecars.labels" . | nindent 2 }}
-{{- if eq .Values.certificate.source "cert-manager" }}
 annotations:
+  # AKS would rewrite the namespace selectors, and the next server-side apply would conflict with that.
+  admissions.enforcer/disabled: "true"
+  {{- if eq .Values.certificate.source "cert-manager" }}
   cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/native-sidecars
-{{- end }}
+  {{- end }}
 {{- end }}
 
 {{/*
@@ -34,10 +36,13 @@ label), and optionally operations, condition, conditionName, failurePolicy, side
     matchExpressions:
       - key: kubernetes.io/metadata.name
         operator: NotIn
-        values: {{ concat (list "kube-system" .root.Release.Namespace) $values.excludedNamespaces | uniq | toJson }}
+        values: {{ concat (list "kube-system" .root.Release.Namespace) ($values.excludedNamespaces | default list) | uniq | toJson }}
       - key: native-sidecars/mode
       {{- if eq .group "default" }}
         operator: DoesNotExist
+      - key: kubernetes.azure.com/managedby
+        operator: NotIn
+        values: [aks]
       {{- else if ne .group "off" }}
         operator: In
         values: [{{ .group }}]

@@ -32,7 +32,8 @@ spec:
         {{- toYaml . | nindent 8 }}
         {{- end }}
       annotations:
-        checksum/config: {{ toJson .Values.config | sha256sum }}
+        # The config file. In a ConfigMap, a mistake in it would also stop every old replica that restarts.
+        native-sidecars/config: {{ toYaml .Values.config | quote }}
         {{- with .Values.podAnnotations }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
@@ -62,7 +63,7 @@ spec:
         {{- end }}
       containers:
         - name: webhook
-          image: {{ printf "%s:%v" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+          image: {{ include "native-sidecars.image" . | quote }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
             - serve
@@ -117,21 +118,16 @@ spec:
             {{- end }}
       volumes:
         - name: config
-          configMap:
-            name: native-sidecars
+          downwardAPI:
+            items:
+              - path: config.yaml
+                fieldRef:
+                  fieldPath: metadata.annotations['native-sidecars/config']
         {{- if $mountedSecret }}
         - name: tls
           secret:
             secretName: {{ $mountedSecret }}
         {{- end }}
----
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  {{- include "native-sidecars.metadata" . | nindent 2 }}
-data:
-  config.yaml: |
-    {{- toYaml .Values.config | nindent 4 }}
 ---
 apiVersion: v1
 kind: Service

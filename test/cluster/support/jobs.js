@@ -24,3 +24,11 @@ export const podOf = (namespace, job, ready = () => true) =>
 export const stateOf = ({ status }, name) =>
   [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])].find((one) => one.name === name)
     ?.state;
+
+/** Makes a CronJob run every minute. Its first run is overdue, so there is no wait for the next full minute. */
+export async function startSchedule(namespace, name) {
+  const patch = (body, ...flags) => namespace.kubectl(["patch", "cronjob", name, ...flags, "-p", JSON.stringify(body)]);
+  const lastScheduleTime = new Date(Date.now() - 120_000).toISOString().replace(/\.\d+/, "");
+  await patch({ status: { lastScheduleTime } }, "--subresource=status");
+  await patch({ spec: { schedule: "* * * * *", suspend: false } });
+}
