@@ -1,5 +1,4 @@
 // Settings that keep a replica's memory small.
-import { setFlagsFromString } from "node:v8";
 import type { FastifyServerOptions } from "fastify";
 
 function unused(): never {
@@ -10,8 +9,3 @@ function unused(): never {
 export const NO_SCHEMAS = {
   schemaController: { compilersFactory: { buildValidator: unused, buildSerializer: unused } },
 } satisfies FastifyServerOptions;
-
-/** Nothing outlives its review, so a larger young generation, which V8 grows under load, would only hold more garbage. */
-export function stopYoungGenerationGrowing(): void {
-  setFlagsFromString("--semi-space-growth-factor=1");
-}

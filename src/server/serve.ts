@@ -10,7 +10,6 @@ import type { Config } from "../detect/config.ts";
 import { ensureCertificate, followFolder } from "./cert-folder.ts";
 import { createHangReporter, followVersions, taskOptions } from "./cluster-tasks.ts";
 import { close, untilQuiet } from "./drain.ts";
-import { stopYoungGenerationGrowing } from "./footprint.ts";
 import { buildHealth } from "./health.ts";
 import { createMetrics } from "./metrics.ts";
 import { createObserver } from "./observer.ts";
@@ -82,7 +81,6 @@ export async function serve(options: ServeOptions, log: Logger, stop: Promise<un
     const healthPort = await listen(health.server, options.healthPort, host);
     if (!(await Promise.race([prepare(), stop.then(() => false)]))) return;
     const port = await listen(webhook.server, options.port, host);
-    stopYoungGenerationGrowing();
     enter("ready");
     log.info({ port, healthPort }, "listening");
 
