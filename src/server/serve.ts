@@ -10,6 +10,7 @@ import type { Config } from "../detect/config.ts";
 import { ensureCertificate, followFolder } from "./cert-folder.ts";
 import { createHangReporter, followVersions, taskOptions } from "./cluster-tasks.ts";
 import { close, untilQuiet } from "./drain.ts";
+import { collectGarbageEarly } from "./footprint.ts";
 import { buildHealth } from "./health.ts";
 import { createMetrics } from "./metrics.ts";
 import { createObserver } from "./observer.ts";
@@ -81,6 +82,7 @@ export async function serve(options: ServeOptions, log: Logger, stop: Promise<un
     const healthPort = await listen(health.server, options.healthPort, host);
     if (!(await Promise.race([prepare(), stop.then(() => false)]))) return;
     const port = await listen(webhook.server, options.port, host);
+    collectGarbageEarly();
     enter("ready");
     log.info({ port, healthPort }, "listening");
 
