@@ -4,6 +4,8 @@ import type { ObjectName } from "../cluster/webhook/secret.ts";
 import type { ServeOptions } from "../server/serve.ts";
 
 const DAY = 24 * 3600;
+/** Time for the log's last batch, which an exit would overtake. */
+const LAST_WRITE_MS = 1000;
 
 type Flags = Omit<ServeOptions, "config"> & { readonly config?: string; readonly logLevel: string };
 
@@ -26,8 +28,8 @@ async function run({ config: configFile, logLevel, ...flags }: Flags): Promise<v
   const { createLog } = await import("../server/log.ts");
   const { serve } = await import("../server/serve.ts");
   await serve({ ...flags, config }, createLog(logLevel), stop);
-  // The Kubernetes client cannot cancel a watch that has had no answer yet.
-  process.exit();
+  // The Kubernetes client cannot cancel a watch that has had no answer yet, and that would keep the process alive.
+  setTimeout(() => process.exit(), LAST_WRITE_MS).unref();
 }
 
 export function addServeCommand(program: Command): void {
