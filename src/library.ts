@@ -1,6 +1,7 @@
 // The library's functions. They take whole objects from a caller, so each checks what it is given.
 import { applyPlan } from "./convert/apply.ts";
 import { planConversion } from "./convert/plan.ts";
+import { namesOf } from "./convert/steps.ts";
 import { analyze as analyzeWorkload } from "./detect/analyze.ts";
 import type { Config } from "./detect/config.ts";
 import type { Role } from "./detect/roles.ts";
@@ -91,7 +92,7 @@ export function convert<T extends KubeObject>(object: T, { config }: Options = {
   for (const found of workloadsIn(object)) {
     const workload = current ? reread(found, current) : found;
     const plan = planConversion(analyzeWorkload(workload, { config }), "source");
-    moved.push(...[...plan.repairs, ...plan.moves].map(({ name }) => name));
+    moved.push(...namesOf(plan));
     warnings.push(...plan.cautions);
     current = applyPlan(workload, plan);
   }

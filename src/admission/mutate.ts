@@ -1,6 +1,7 @@
 import { convertPod, convertTemplate, type Conversion } from "../convert/conversion.ts";
 import { NO_PLAN } from "../convert/plan.ts";
 import { reconcile } from "../convert/reconcile.ts";
+import { namesOf } from "../convert/steps.ts";
 import type { Analysis } from "../detect/analysis.ts";
 import { analyze } from "../detect/analyze.ts";
 import { findingsOf, foreseenPlan, rewritesTemplate } from "../rules/report.ts";
@@ -36,7 +37,7 @@ function notes(analysis: Analysis, { plan }: Conversion, { mode, config }: Admis
     containers.filter(({ verdict }) => verdict === "helper").length > plan.moves.length + plan.repairs.length;
   const order = convertsPods(mode) ? orderCaution(analysis) : [];
   if (!staying) return order;
-  const done = new Set([...plan.moves, ...plan.repairs].map(({ name }) => name));
+  const done = new Set(namesOf(plan));
   const later = foreseenPlan(analysis, mode);
   // Most API servers drop a misplaced policy before validation, so this is the one place where it can be seen.
   const misplaced = findingsOf(analysis, config).filter(
@@ -55,7 +56,7 @@ function notes(analysis: Analysis, { plan }: Conversion, { mode, config }: Admis
 
 function ruling({ plan, patch }: Conversion, remarks: readonly string[]): Ruling {
   if (patch.length === 0) return { warnings: remarks };
-  const moved = [...plan.repairs, ...plan.moves].map(({ name }) => name);
+  const moved = namesOf(plan);
   return {
     patch,
     moved,

@@ -1,3 +1,4 @@
+import { namesOf } from "../convert/steps.ts";
 import { checkText } from "../files/check.ts";
 import { encode } from "../files/encoding.ts";
 import { fixText, type Fixed } from "../files/fix.ts";
@@ -60,7 +61,7 @@ function describe(source: Source, { conversions, refusals }: Fixed, preview: boo
   for (const refusal of refusals) tell(showProblem(refusal));
   for (const { workload, plan } of conversions) {
     const place = `${showPlace(source)}: ${showWorkload(workload)}`;
-    const names = [...plan.repairs, ...plan.moves].map(({ name }) => quote(name));
+    const names = namesOf(plan).map(quote);
     tell(`${place}: ${preview ? "would convert" : "converted"} ${names.join(", ")}`);
     for (const caution of plan.cautions) tell(`${place}: warning: ${printable(caution)}`);
   }

@@ -21,3 +21,6 @@ export interface Plan {
 }
 
 export const isEmpty = (plan: Plan): boolean => plan.moves.length === 0 && plan.repairs.length === 0;
+
+/** The containers that a plan makes sidecars, in their new order. */
+export const namesOf = ({ repairs, moves }: Plan): string[] => [...repairs, ...moves].map(({ name }) => name);

@@ -2,7 +2,7 @@
 import { CONVERTED, namesIn } from "../workload/annotations.ts";
 import { parseImage } from "../workload/image.ts";
 import { isSidecar, type Container } from "../workload/objects.ts";
-import type { Workload } from "../workload/workload.ts";
+import { containersOf, type Workload } from "../workload/workload.ts";
 
 /** What decides whether a container exits. The tag is left out, since a refactor often comes with an upgrade. */
 const fingerprint = ({ image, command, args, env }: Container) =>
@@ -18,8 +18,7 @@ const fingerprint = ({ image, command, args, env }: Container) =>
 export type WasSidecar = (container: Container) => "native" | "converted" | undefined;
 
 export function sidecarsOf(previous: Workload, current: Workload): WasSidecar {
-  const names = ({ spec }: Workload) =>
-    new Set([...(spec.initContainers ?? []), ...spec.containers].map(({ name }) => name));
+  const names = (workload: Workload) => new Set(containersOf(workload).map(({ name }) => name));
   const [before, now] = [names(previous), names(current)];
   const converted = new Set(namesIn(previous.podMetadata.annotations, CONVERTED));
   const sidecars = (previous.spec.initContainers ?? []).filter((old) => isSidecar(old) && !previous.malformed.has(old));

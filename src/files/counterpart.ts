@@ -3,7 +3,7 @@ import { resolve, sep } from "node:path";
 import { parseImage } from "../workload/image.ts";
 import { valueAt } from "../workload/json.ts";
 import type { Container } from "../workload/objects.ts";
-import type { Workload } from "../workload/workload.ts";
+import { containersOf, type Workload } from "../workload/workload.ts";
 
 export interface Placed {
   readonly workload: Workload;
@@ -13,14 +13,12 @@ export interface Placed {
 /** The parts of a name that hold a digit are taken for a timestamp, a hash or a version. */
 const stemOf = (name: string): string[] => name.split(/[-._]/).filter((part) => part !== "" && !/\d/.test(part));
 
-const allOf = ({ spec }: Workload): Container[] => [...(spec.initContainers ?? []), ...spec.containers];
-
 /** Ways to be the same workload, surest first. */
 function keysOf({ workload, file }: Placed): string[] {
   const { kind, name, metadata, object, path } = workload;
   // The Jobs of one JobSet share its name, and each has one of its own.
   const part = kind === "JobSet" ? valueAt(object, [...path.slice(0, 3), "name"]) : undefined;
-  const names = allOf(workload)
+  const names = containersOf(workload)
     .map((container) => container.name)
     .sort();
   const keys = [

@@ -1,6 +1,6 @@
 // The findings on a workload, as they stand in one mode.
 import { NO_PLAN, planConversion } from "../convert/plan.ts";
-import type { Plan } from "../convert/steps.ts";
+import { namesOf, type Plan } from "../convert/steps.ts";
 import type { Analysis } from "../detect/analysis.ts";
 import { analyze, type AnalysisOptions } from "../detect/analyze.ts";
 import type { Config } from "../detect/config.ts";
@@ -26,8 +26,7 @@ export function report(workload: Workload, options: ReportOptions = {}): Report 
   const { mode = "enforce", config } = options;
   const analysis = analyze(workload, options);
   if (mode === "off") return { analysis, findings: [], moved: [] };
-  const { moves, repairs } = foreseenPlan(analysis, mode);
-  const moved = [...repairs, ...moves].map(({ name }) => name);
+  const moved = namesOf(foreseenPlan(analysis, mode));
   const cured = new Set(moved);
   const findings = findingsOf(analysis, config).filter(
     ({ rule, container = "" }) => !(CURABLE.has(rule) && cured.has(container)),

@@ -58,6 +58,8 @@ export function groupOf(apiVersion: string): string {
 export const controllerOf = (metadata: Metadata): OwnerReference | undefined =>
   metadata.ownerReferences?.find((owner) => owner.controller);
 
+export const containersOf = ({ spec }: Workload): Container[] => [...(spec.initContainers ?? []), ...spec.containers];
+
 /**
  * The workloads in an object: none for other kinds, several for a JobSet.
  * @throws ShapeError if the way to a Pod spec, or its list of containers, has a field of the wrong type.

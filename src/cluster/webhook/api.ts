@@ -6,11 +6,10 @@ import { request, type RequestOptions } from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { valueAt } from "../../workload/json.ts";
+import { backOff } from "./loop.ts";
 
 const CALL_TIMEOUT_MS = 10_000;
 const WATCH_SECONDS = 300;
-const FIRST_REWATCH_MS = 500;
-const LAST_REWATCH_MS = 15_000;
 
 /** The name under which the server's writes appear in `managedFields`. */
 export const FIELD_MANAGER = "native-sidecars";
@@ -103,7 +102,7 @@ export async function connect(): Promise<Api> {
   async function watch(collection: string, name: string, changed: () => void, signal: AbortSignal): Promise<void> {
     for (let failures = 0; !signal.aborted;) {
       failures = (await watchOnce(collection, name, changed, signal)) ? 0 : failures + 1;
-      await sleep(Math.min(FIRST_REWATCH_MS * 2 ** failures, LAST_REWATCH_MS), undefined, { ref: false });
+      await sleep(backOff(failures), undefined, { ref: false });
     }
   }
 

@@ -5,6 +5,8 @@ const MIN_PAUSE_MS = 50;
 const FIRST_RETRY_MS = 500;
 const LAST_RETRY_MS = 15_000;
 
+export const backOff = (failures: number): number => Math.min(FIRST_RETRY_MS * 2 ** failures, LAST_RETRY_MS);
+
 export interface LoopOptions {
   readonly signal: AbortSignal;
   readonly onError: (error: unknown) => void;
@@ -35,7 +37,7 @@ export function startLoop(task: () => Promise<number>, { signal, onError }: Loop
         onSuccess();
       } catch (error) {
         onError(error);
-        pause = Math.min(FIRST_RETRY_MS * 2 ** failures++, LAST_RETRY_MS);
+        pause = backOff(failures++);
       }
       await sleep(failures > 0 ? FIRST_RETRY_MS : MIN_PAUSE_MS);
       await sleep(Math.max(pause, 0), undefined, { signal: alarm.signal }).catch(() => undefined);
