@@ -1,10 +1,10 @@
 // Usage: node bench/check.js [ROUNDS]   (after `npm run build`)
 // Times whole processes. They take turns, so that noise falls on all alike, and the medians are compared.
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { availableParallelism, cpus, tmpdir } from "node:os";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { machine, median, scratchFolder } from "./load.js";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const ROUNDS = Number(process.argv[2] ?? 5);
@@ -18,8 +18,6 @@ const cases = join(ROOT, "test/cases");
 const samples = readdirSync(cases).map((name) => readFileSync(join(cases, name), "utf8"));
 const manifests = (count) =>
   Array.from({ length: count }, (_, i) => samples[i % samples.length].replace(/^ {2}name: .*/m, `  name: job-${i}`));
-
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 function time(args) {
   const start = performance.now();
@@ -38,29 +36,19 @@ function compare(what, target, ours, theirs, rounds = ROUNDS) {
   if (verdict !== "met") process.exitCode = 1;
 }
 
-const folder = mkdtempSync(join(tmpdir(), "bench-check-"));
-try {
-  const [files, small, large] = ["files", "500.yaml", "5000.yaml"].map((name) => join(folder, name));
-  mkdirSync(files);
-  manifests(5000).forEach((text, index) => writeFileSync(join(files, `${index}.yaml`), text));
-  writeFileSync(small, manifests(500).join("---\n"));
-  writeFileSync(large, manifests(5000).join("---\n"));
-  const { bin } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
-  const check = (path) => [bin["native-sidecars"], "check", path];
+const folder = scratchFolder();
+const [files, small, large] = ["files", "500.yaml", "5000.yaml"].map((name) => join(folder, name));
+mkdirSync(files);
+manifests(5000).forEach((text, index) => writeFileSync(join(files, `${index}.yaml`), text));
+writeFileSync(small, manifests(500).join("---\n"));
+writeFileSync(large, manifests(5000).join("---\n"));
+const { bin } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+const check = (path) => [bin["native-sidecars"], "check", path];
 
-  console.log(`Node.js ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model}\n`);
-  console.log("| check on | Median | Compared with | Ratio | Target |\n|---|---|---|---|---|");
-  compare("one file, against `node -e 0`", 5, check(join(cases, "sql-proxy.yaml")), ["-e", "0"], ROUNDS * 5);
-  compare(
-    "one with a script, against `node -e 0`",
-    5,
-    check(join(cases, "endless-loop.yaml")),
-    ["-e", "0"],
-    ROUNDS * 5,
-  );
-  compare("5,000 manifests in one file, against the parse", 1.5, check(large), ["-e", PARSE, large]);
-  compare("5,000 files, against the parse", 1.5, check(files), ["-e", PARSE, files]);
-  compare("5,000 manifests, against 500", 12, check(large), check(small));
-} finally {
-  rmSync(folder, { recursive: true });
-}
+console.log(`${machine()}\n`);
+console.log("| check on | Median | Compared with | Ratio | Target |\n|---|---|---|---|---|");
+compare("one file, against `node -e 0`", 5, check(join(cases, "sql-proxy.yaml")), ["-e", "0"], ROUNDS * 5);
+compare("one with a script, against `node -e 0`", 5, check(join(cases, "endless-loop.yaml")), ["-e", "0"], ROUNDS * 5);
+compare("5,000 manifests in one file, against the parse", 1.5, check(large), ["-e", PARSE, large]);
+compare("5,000 files, against the parse", 1.5, check(files), ["-e", PARSE, files]);
+compare("5,000 manifests, against 500", 12, check(large), check(small));

@@ -1,4 +1,4 @@
-// What the webhook benchmarks share: wrk, a scratch folder, and the memory of a process. Linux only.
+// What the benchmarks share: wrk, a scratch folder, and the memory of a process. Linux only.
 import { execFile } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";

@@ -5,12 +5,13 @@
 // It exits 1 if a run takes 300 MiB or more, or misses a Pod.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
+import { MAIN } from "../scripts/start-server.js";
+import { scratchFolder } from "./load.js";
 
 const PODS = Number(process.argv[2] ?? 50_000);
 const LIMIT_MIB = 300;
@@ -109,16 +110,7 @@ async function measure(cronJobs, folder) {
   );
 
   const report = "data:text/javascript,process.on('exit',()=>console.error(JSON.stringify(process.resourceUsage())))";
-  const args = [
-    "--import",
-    report,
-    join(ROOT, "dist/cli/main.js"),
-    "scan",
-    "-A",
-    "--format=json",
-    "--kubeconfig",
-    kubeconfig,
-  ];
+  const args = ["--import", report, MAIN, "scan", "-A", "--format=json", "--kubeconfig", kubeconfig];
   const child = spawn(process.execPath, args);
   const [stdout, stderr] = await Promise.all([text(child.stdout), text(child.stderr)]);
   server.close();
@@ -133,14 +125,10 @@ async function measure(cronJobs, folder) {
   };
 }
 
-const folder = mkdtempSync(join(tmpdir(), "bench-scan-"));
-try {
-  const results = [];
-  for (const cronJobs of [500, 0]) {
-    results.push(await measure(cronJobs, folder));
-    console.log(results.at(-1));
-  }
-  if (results.some(({ peakMiB, hungPods }) => peakMiB >= LIMIT_MIB || hungPods !== PODS)) process.exitCode = 1;
-} finally {
-  rmSync(folder, { recursive: true });
+const folder = scratchFolder();
+const results = [];
+for (const cronJobs of [500, 0]) {
+  results.push(await measure(cronJobs, folder));
+  console.log(results.at(-1));
 }
+if (results.some(({ peakMiB, hungPods }) => peakMiB >= LIMIT_MIB || hungPods !== PODS)) process.exitCode = 1;

@@ -2,13 +2,11 @@
 // Our webhook, the same move as a Pepr module, and a bare server that only parses the review. They take turns, so that
 // noise falls on all alike, and the medians are compared. Pepr is installed outside the package's dependencies.
 import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
 import { copyFileSync, existsSync, mkdirSync, openSync, symlinkSync } from "node:fs";
-import { createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ensureCertificate } from "../dist/server/cert-folder.js";
-import { MAIN } from "../scripts/start-server.js";
+import { freePort, MAIN } from "../scripts/start-server.js";
 import { load, machine, median, memoryOf, read, sampleReview, scratchFolder } from "./load.js";
 
 const [ROUNDS = 7, SECONDS = 3] = process.argv.slice(2).map(Number);
@@ -39,14 +37,6 @@ function installPepr() {
     });
   }
   return join(prefix, "node_modules");
-}
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
 }
 
 async function start(name, folder) {

@@ -3,11 +3,21 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { request } from "node:https";
+import { createServer } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { json } from "node:stream/consumers";
 
 export const MAIN = join(import.meta.dirname, "../dist/cli/main.js");
+
+/** For a server that cannot be asked which port it took. */
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return String(port);
+}
 
 export async function startServer(certificates) {
   const flags = ["--host=127.0.0.1", "--port=0", "--health-port=0", `--cert-dir=${certificates}`];

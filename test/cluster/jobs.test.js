@@ -32,7 +32,6 @@ async function run(mode, object) {
   return { space, stderr, end: await endOf(space, "task"), pod: await podOf(space, "task") };
 }
 
-// These wait for the top of a minute, so they start first and run beside the rest.
 describe.concurrent("a schedule", () => {
   async function firstRun(space, object) {
     await startSchedule(space, object.metadata.name);

@@ -1,12 +1,11 @@
 // `check` and `fix` beside the programs that they are used with.
 import { execFile, spawn } from "node:child_process";
-import { once } from "node:events";
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
+import { freePort } from "../../scripts/start-server.js";
 import { CLI, commitAll } from "../cli/support.js";
 import { SPELLINGS } from "../files/spellings.js";
 import { BLOCKED, CONVERTED, valuesOf, writeFiles } from "../files/support.js";
@@ -135,14 +134,6 @@ describe.concurrent("installed outside the checkout", () => {
       cpSync(file, join(folder, file));
     }
     return folder;
-  }
-
-  async function freePort() {
-    const server = createServer().listen(0, "127.0.0.1");
-    await once(server, "listening");
-    const { port } = server.address();
-    await once(server.close(), "close");
-    return String(port);
   }
 
   const origins = {
