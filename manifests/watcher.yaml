@@ -19,6 +19,13 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch]
+  # Before a finish: whether the Pod's node has a real kubelet, and what its Job makes of a failure.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get]
   # A namespace's mode follows from its labels and the webhooks' selectors.
   - apiGroups: [""]
     resources: [namespaces]
@@ -46,6 +53,37 @@ metadata:
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
+  name: native-sidecars-watcher
+subjects:
+  - kind: ServiceAccount
+    name: native-sidecars-watcher
+    namespace: native-sidecars
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: native-sidecars-watcher
+  namespace: kube-node-lease
+  labels:
+    app.kubernetes.io/name: native-sidecars-watcher
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  # A kubelet renews its Lease every 10 s. Its Node stays Ready for much longer after it has gone.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: native-sidecars-watcher
+  namespace: kube-node-lease
+  labels:
+    app.kubernetes.io/name: native-sidecars-watcher
+    app.kubernetes.io/version: "0.1.0"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
   name: native-sidecars-watcher
 subjects:
   - kind: ServiceAccount

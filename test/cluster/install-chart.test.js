@@ -215,10 +215,13 @@ describe.concurrent("the chart's watcher", () => {
         .map(({ verbs, resources, resourceNames = [] }) => [verbs, resources, ...resourceNames].join(" "));
     const reporting = [
       "get,list,watch pods",
+      "get nodes",
+      "get jobs",
       "list,watch namespaces",
       "list,watch validatingwebhookconfigurations native-sidecars",
       "list,watch configmaps native-sidecars",
       "create events",
+      "get leases",
     ];
     expect(await rights("")).toEqual(reporting);
     expect(await rights("watcher.finish=true")).toEqual(["patch pods/status", ...reporting]);

@@ -28,17 +28,19 @@ labels:
   {{- include "native-sidecars.watcherLabels" . | nindent 2 }}
 {{- end }}
 
-{{/* A ClusterRole, and its binding to the watcher's account. Takes root and name; the role's rules must follow. */}}
+{{/*
+A role, and its binding to the watcher's account. Takes root, name and, for a Role in place of a ClusterRole, namespace.
+The role's rules must follow.
+*/}}
 {{- define "native-sidecars.watcherRole" -}}
+{{- $kind := empty .namespace | ternary "ClusterRole" "Role" -}}
 apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
+kind: {{ $kind }}Binding
 metadata:
-  name: {{ .name }}
-  labels:
-    {{- include "native-sidecars.watcherLabels" .root | nindent 4 }}
+  {{- include "native-sidecars.watcherRoleMetadata" . | nindent 2 }}
 roleRef:
   apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
+  kind: {{ $kind }}
   name: {{ .name }}
 subjects:
   - kind: ServiceAccount
@@ -46,11 +48,18 @@ subjects:
     namespace: {{ .root.Release.Namespace }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
+kind: {{ $kind }}
 metadata:
-  name: {{ .name }}
-  labels:
-    {{- include "native-sidecars.watcherLabels" .root | nindent 4 }}
+  {{- include "native-sidecars.watcherRoleMetadata" . | nindent 2 }}
+{{- end }}
+
+{{- define "native-sidecars.watcherRoleMetadata" -}}
+name: {{ .name }}
+{{- with .namespace }}
+namespace: {{ . }}
+{{- end }}
+labels:
+  {{- include "native-sidecars.watcherLabels" .root | nindent 2 }}
 {{- end }}
 
 {{/*

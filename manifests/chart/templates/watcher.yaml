@@ -10,6 +10,13 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch]
+  # Before a finish: whether the Pod's node has a real kubelet, and what its Job makes of a failure.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get]
   # A namespace's mode follows from its labels and the webhooks' selectors.
   - apiGroups: [""]
     resources: [namespaces]
@@ -26,6 +33,13 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
+---
+{{ include "native-sidecars.watcherRole" (dict "root" . "name" "native-sidecars-watcher" "namespace" "kube-node-lease") }}
+rules:
+  # A kubelet renews its Lease every 10 s. Its Node stays Ready for much longer after it has gone.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get]
 ---
 apiVersion: apps/v1
 kind: Deployment
