@@ -1,6 +1,13 @@
 // The parts of live objects that are read here. They fit both the API's JSON and the classes of
 // @kubernetes/client-node, which hold a time as a Date and leave `kind` out of a list's items.
-import type { FailurePolicyRule, KubeObject, Labels, Metadata, OwnerReference } from "../workload/objects.ts";
+import type {
+  FailurePolicyRule,
+  KubeObject,
+  Labels,
+  Metadata,
+  OwnerReference,
+  Resources,
+} from "../workload/objects.ts";
 import { controllerOf } from "../workload/workload.ts";
 import { instantOf, type Time } from "../base/time.ts";
 
@@ -43,10 +50,6 @@ export interface ContainerStatus {
   readonly lastState?: ContainerState;
   readonly restartCount?: number;
   readonly started?: boolean;
-}
-
-export interface Resources {
-  readonly requests?: Readonly<Record<string, string | number | undefined>>;
 }
 
 export interface RestartRule {

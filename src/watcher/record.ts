@@ -1,5 +1,5 @@
 // What the watcher remembers of a Pod. The Pod itself is not kept: it is read again before anything is done to it.
-import { requestOf } from "../kube/requests.ts";
+import { requestOf } from "../workload/requests.ts";
 import type { decideFinish } from "../outcome/finish.ts";
 import type { Hang } from "../outcome/hang.ts";
 import { runsOf } from "../outcome/runs.ts";

@@ -57,6 +57,13 @@ export interface VolumeMount {
   readonly mountPropagation?: string;
 }
 
+export type Quantities = Readonly<Record<string, string | number | undefined>>;
+
+export interface Resources {
+  readonly requests?: Quantities;
+  readonly limits?: Quantities;
+}
+
 export interface Container {
   readonly name: string;
   readonly image?: string;
@@ -70,6 +77,7 @@ export interface Container {
   readonly envFrom?: readonly unknown[];
   readonly ports?: readonly { readonly name?: string; readonly containerPort?: number; readonly hostPort?: number }[];
   readonly volumeMounts?: readonly VolumeMount[];
+  readonly resources?: Resources;
   readonly livenessProbe?: Action;
   readonly readinessProbe?: Action;
   readonly startupProbe?: Action;

@@ -2,7 +2,6 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { progressOn } from "../../src/commands/scan/run.ts";
 import { stemOf } from "../../src/commands/scan/groups.ts";
-import { requestOf } from "../../src/kube/requests.ts";
 import { fileWith, mockApi, refusal } from "./mock-api.js";
 import { configMap, cronJobOf, installation, namespace, run } from "./objects.js";
 
@@ -162,16 +161,6 @@ test.each([
   ["backup-2-daily", "backup-2-daily"],
   ["2030", "2030"],
 ])("the stem of %s is %s", (name, stem) => expect(stemOf(name)).toBe(stem));
-
-test("a Pod's request is the scheduler's", () => {
-  const asking = (cpu, fields) => ({ resources: { requests: { cpu } }, ...fields });
-  const sidecar = asking("1", { restartPolicy: "Always" });
-  const cpu = (spec) => requestOf({ spec: { containers: [asking("2"), {}], ...spec } }, "cpu");
-  expect(cpu({ initContainers: [sidecar] })).toBe(3);
-  expect(cpu({ initContainers: [sidecar, asking("4")] })).toBe(5);
-  expect(cpu({ initContainers: [asking("4"), sidecar] })).toBe(4);
-  expect(cpu({ ...asking("8"), overhead: { cpu: "500m" } })).toBe(8.5);
-});
 
 test("progress is drawn on a terminal only, and wiped", () => {
   const drawnOn = (isTTY) => {

@@ -8,7 +8,7 @@ import { suggestionFor, type Suggestion } from "../../outcome/suggestion.ts";
 import { secondsBetween } from "../../base/time.ts";
 import { controllerOf } from "../../workload/workload.ts";
 import { keyOf, type Group } from "./groups.ts";
-import { requestOf } from "../../kube/requests.ts";
+import { requestOf } from "../../workload/requests.ts";
 
 export interface Held {
   pods: number;
