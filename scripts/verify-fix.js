@@ -9,9 +9,9 @@ import { isDeepStrictEqual } from "node:util";
 import { applyPlan } from "../dist/convert/apply.js";
 import { planConversion } from "../dist/convert/plan.js";
 import { analyze } from "../dist/detect/analyze.js";
-import { decode } from "../dist/files/encoding.js";
-import { documentsIn } from "../dist/files/manifests.js";
-import { MANIFEST_NAME } from "../dist/files/read.js";
+import { decode } from "../dist/disk/encoding.js";
+import { documentsIn } from "../dist/manifests/documents.js";
+import { MANIFEST_NAME } from "../dist/disk/read.js";
 import { valueAt, withValue } from "../dist/base/json.js";
 
 const CLI = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));

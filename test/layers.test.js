@@ -23,11 +23,11 @@ test.each([
   ["admission/a.ts", 'await globalThis.fetch("https://example.com");', /no I\/O/],
   ["rules/a.ts", "process.env.HOME;", /no I\/O/],
   ["outcome/a.ts", 'await import("node:fs");', /dynamic import/],
-  ["detect/a.ts", 'await import("../files/read.ts");', /dynamic import/],
-  ["files/a.ts", 'await import("../kube/api.ts");', /files may not import kube/],
-  ["files/a.ts", "await import(`../${layer}/api.ts`);", /plain string/],
-  ["files/a.ts", 'import "https";', /not the network/],
-  ["files/a.ts", 'await fetch("https://example.com");', /not the network/],
+  ["detect/a.ts", 'await import("../disk/read.ts");', /dynamic import/],
+  ["disk/a.ts", 'await import("../kube/api.ts");', /disk may not import kube/],
+  ["disk/a.ts", "await import(`../${layer}/api.ts`);", /plain string/],
+  ["disk/a.ts", 'import "https";', /not the network/],
+  ["disk/a.ts", 'await fetch("https://example.com");', /not the network/],
   ["shell/a.ts", 'import "./../base/../catalog/entry.ts";', /shell may not import catalog/],
   ["detect/model/a.ts", 'export { plan } from "../../convert/plan.ts";', /detect may not import convert/],
   ["convert/a.ts", 'type Api = import("../kube/api.ts").Api;', /convert may not import kube/],
@@ -43,7 +43,7 @@ test.each([
 test.each([
   ["convert/a.ts", 'import "fast-json-patch"; import "../detect/analyze.ts";'],
   ["detect/safety/a.ts", 'import type { Injector } from "../injectors/injectors.ts"; import "../model/pod.ts";'],
-  ["files/a.ts", 'import "node:fs"; import "../../config.schema.json"; await import("./read.ts"); process.cwd();'],
+  ["disk/a.ts", 'import "node:fs"; import "../../config.schema.json"; await import("./read.ts"); process.cwd();'],
   ["cli/a.ts", 'await import("../commands/scan/run.ts");'],
 ])("%s may hold %s", async (file, code) => {
   expect(await faultsOf(file, code)).toEqual([]);

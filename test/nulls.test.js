@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { withValue } from "../src/base/json.ts";
-import { removeWorkarounds } from "../src/convert/workarounds/remove.ts";
+import { removeWorkarounds } from "../src/unwrap/remove.ts";
 import { analyze, convert, validate } from "../src/index.ts";
 import { workloadOf } from "./support/workloads.js";
 

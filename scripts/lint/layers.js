@@ -9,8 +9,33 @@ const SOURCE = join(import.meta.dirname, "../../src");
 const LIBRARY = "the library";
 
 /** Each imports only from those before it. */
-const PURE = ["base", "workload", "shell", "catalog", "detect", "convert", "rules", "outcome", "admission", LIBRARY];
-const LAYERS = [...PURE, "files", "kube", "certs", "server", "watcher", "commands", "cli"];
+const PURE = [
+  "base",
+  "workload",
+  "shell",
+  "catalog",
+  "detect",
+  "convert",
+  "rules",
+  "unwrap",
+  "outcome",
+  "admission",
+  LIBRARY,
+];
+const LAYERS = [
+  ...PURE,
+  "yaml",
+  "config",
+  "disk",
+  "manifests",
+  "projects",
+  "kube",
+  "certs",
+  "server",
+  "watcher",
+  "commands",
+  "cli",
+];
 
 /** The same holds for the folders of detect/, except for types and for the words that all of them judge in. */
 const ROOMS = ["model", "scope", "evidence", "safety", "workarounds", "injectors"];
@@ -35,7 +60,9 @@ function faultOfPackage({ layer }, specifier) {
   if (name === "native-sidecars") return "Import the file itself, not the package's own name.";
   if (PURE.includes(layer) && !PURE_PACKAGES.includes(name))
     return `${layer} does no I/O, so it imports only ${PURE_PACKAGES.join(", ")}.`;
-  return layer === "files" && NETWORK_PACKAGES.test(name) ? "files uses the disk, but not the network." : undefined;
+  return ["disk", "manifests", "projects"].includes(layer) && NETWORK_PACKAGES.test(name)
+    ? "files uses the disk, but not the network."
+    : undefined;
 }
 
 function faultOfFile(from, to, typesOnly) {
@@ -86,5 +113,8 @@ export const layers = [
     files: PURE.map((layer) => (layer === LIBRARY ? "src/*.ts" : `src/${layer}/**/*.ts`)),
     rules: refusing(IO_GLOBALS, "This layer does no I/O."),
   },
-  { files: ["src/files/**/*.ts"], rules: refusing(NETWORK_GLOBALS, "files uses the disk, but not the network.") },
+  {
+    files: ["src/{disk,manifests,projects}/**/*.ts"],
+    rules: refusing(NETWORK_GLOBALS, "files uses the disk, but not the network."),
+  },
 ];

@@ -1,8 +1,8 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { parseDuration } from "../base/time.ts";
-import type { ClusterArguments } from "../commands/cluster-run.ts";
+import type { ClusterArguments } from "../commands/cluster/connect.ts";
 import type { FinishArguments } from "../commands/finish/run.ts";
-import type { JudgingArguments } from "../commands/judging.ts";
+import type { JudgingArguments } from "../commands/cluster/configs-in-force.ts";
 import { collect } from "./file-commands.ts";
 import type { RevertArguments } from "../commands/revert/run.ts";
 import type { WhyArguments } from "../commands/why/run.ts";

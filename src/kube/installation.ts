@@ -36,7 +36,7 @@ export async function installedConfig(api: Api, installation: Installation): Pro
   const template = (await webhookDeployment(api, installation))?.spec?.template;
   const text = template?.metadata?.annotations?.["native-sidecars/config"];
   if (text === undefined) return undefined;
-  const { isMistake, parseConfig } = await import("../files/config-reader.ts");
+  const { isMistake, parseConfig } = await import("../config/parse.ts");
   const parsed = parseConfig(text, "cluster");
   if (isMistake(parsed))
     throw new Error(`the installed config has a mistake on line ${parsed.line}: ${parsed.message}`);

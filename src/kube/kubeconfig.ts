@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { KubeConfig } from "@kubernetes/client-node";
-import { causeOf } from "../files/problem.ts";
+import { causeOf } from "../disk/problem.ts";
 import { valueAt } from "../base/json.ts";
 import { quote } from "../base/text.ts";
 

@@ -1,7 +1,7 @@
 // A namespace's own config: read once for a command, or followed by the webhook and the watcher.
 import { printable } from "../base/text.ts";
 import { withNamespaceConfig, type Config, type NamespaceConfig } from "../detect/scope/config.ts";
-import { isMistake, parseConfig } from "../files/config-reader.ts";
+import { isMistake, parseConfig } from "../config/parse.ts";
 import { hasCode, type Api, type ApiError } from "./api.ts";
 import type { Notice } from "./events.ts";
 import { follow } from "./follow.ts";

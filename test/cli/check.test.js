@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { readFileSync, rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { BLOCKED, CONVERTED, folderWith, job, PROXY, valuesOf, writeFiles } from "../files/support.js";
+import { BLOCKED, CONVERTED, folderWith, job, PROXY, valuesOf, writeFiles } from "../support/files.js";
 import { check, CLI, cli, commitAll } from "./support.js";
 
 const SUSPECT = BLOCKED.replace("name: db", "name: auth-sidecar").replace(PROXY, "example.com/auth-proxy:1");

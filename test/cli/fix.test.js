@@ -1,7 +1,7 @@
 import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { BLOCKED, CONVERTED, folderWith, job, PROXY, valuesOf } from "../files/support.js";
+import { BLOCKED, CONVERTED, folderWith, job, PROXY, valuesOf } from "../support/files.js";
 import { cli, git } from "./support.js";
 
 const read = (folder, name) => readFileSync(join(folder, name), "utf8");

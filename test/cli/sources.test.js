@@ -2,8 +2,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { ADDING, BASE, BREAKABLE, filesOf } from "../files/overlays.js";
-import { BLOCKED, folderWith } from "../files/support.js";
+import { ADDING, BASE, BREAKABLE, filesOf } from "../projects/overlays.js";
+import { BLOCKED, folderWith } from "../support/files.js";
 import { check, cli } from "./support.js";
 
 const CHART = { "Chart.yaml": "name: shop\n", "templates/job.yaml": BLOCKED };

@@ -3,9 +3,9 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { CLI } from "../cli/support.js";
-import { HELPERS, jobTemplate, TEMPLATES, VALUES } from "../files/charts.js";
-import { ADDING, BASE, BREAKABLE, filesOf, mergePatch, UNAFFECTED } from "../files/overlays.js";
-import { job, PROXY, valuesOf } from "../files/support.js";
+import { HELPERS, jobTemplate, TEMPLATES, VALUES } from "../projects/charts.js";
+import { ADDING, BASE, BREAKABLE, filesOf, mergePatch, UNAFFECTED } from "../projects/overlays.js";
+import { job, PROXY, valuesOf } from "../support/files.js";
 import { folderWith, output, run } from "./support/run-tools.js";
 
 const cli = (cwd, ...args) => run(process.execPath, [CLI, ...args], { cwd });

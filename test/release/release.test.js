@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { connect as connectTls, createServer } from "node:tls";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { withValue } from "../../src/base/json.ts";
-import { fileWith, kubeconfigFor, mockApi } from "../live/mock-api.js";
+import { fileWith, kubeconfigFor, mockApi } from "../support/mock-api.js";
 import { localCertificate } from "../server/support/https.js";
 import { submit } from "../support/admission.js";
 import { job, PROXY, sidecarsOf, WORK } from "../support/workloads.js";

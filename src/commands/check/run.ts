@@ -1,6 +1,6 @@
-import { checkText, type CheckedWorkload, type CheckResult } from "../../files/check.ts";
+import { checkText, type CheckedWorkload, type CheckResult } from "../files/check.ts";
 import type { Mode } from "../../workload/mode.ts";
-import { hasColour, passedOver, startRun, type FileArguments } from "../file-run.ts";
+import { hasColour, passedOver, startRun, type FileArguments } from "../files/input.ts";
 
 export interface CheckArguments extends FileArguments {
   readonly format: "text" | "json" | "sarif" | "github";
@@ -13,7 +13,7 @@ export async function runCheck(paths: readonly string[], options: CheckArguments
   const { projects, sources, problems, onProblem, optionsFor, finish } = await startRun("check", paths, options);
   const workloads: CheckedWorkload[] = [];
   for (const project of projects) {
-    const { renderProject, checkRendering } = await import("../../files/render/run.ts");
+    const { renderProject, checkRendering } = await import("../files/rendered.ts");
     for (const rendering of renderProject(project, onProblem) ?? [])
       workloads.push(...checkRendering(rendering, { ...(await optionsFor(rendering.file)), mode: options.mode }));
   }
@@ -39,10 +39,10 @@ async function format(result: CheckResult, options: CheckArguments, version: str
       return (await import("./text.ts")).formatText(result, style);
     }
     case "json":
-      return (await import("../../files/formats/json.ts")).formatJson(result);
+      return (await import("../formats/json.ts")).formatJson(result);
     case "sarif":
-      return (await import("../../files/formats/sarif.ts")).formatSarif(result, version);
+      return (await import("../formats/sarif.ts")).formatSarif(result, version);
     case "github":
-      return (await import("../../files/formats/github.ts")).formatGithub(result, process.env.GITHUB_WORKSPACE ?? ".");
+      return (await import("../formats/github.ts")).formatGithub(result, process.env.GITHUB_WORKSPACE ?? ".");
   }
 }

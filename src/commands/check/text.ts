@@ -1,6 +1,6 @@
 import { counted, printable, quote } from "../../base/text.ts";
-import { showWorkload, type CheckedFinding, type CheckedWorkload, type CheckResult } from "../../files/check.ts";
-import { showPlace } from "../../files/problem.ts";
+import { showWorkload, type CheckedFinding, type CheckedWorkload, type CheckResult } from "../files/check.ts";
+import { showPlace } from "../../disk/problem.ts";
 
 export interface TextOptions {
   readonly colour: boolean;

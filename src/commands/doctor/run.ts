@@ -2,7 +2,7 @@ import type { Check } from "./check.ts";
 import { doctor } from "./doctor.ts";
 import { kubectlFor } from "../../outcome/kubectl.ts";
 import { counted } from "../../base/text.ts";
-import { openCluster, printReport, type ClusterArguments } from "../cluster-run.ts";
+import { openCluster, printReport, type ClusterArguments } from "../cluster/connect.ts";
 
 export async function runDoctor(options: ClusterArguments, version: string): Promise<number> {
   const { api } = await openCluster(options);

@@ -5,7 +5,7 @@ import { holdsPhase } from "../../kube/finish-pod.ts";
 import { find } from "../../kube/resources.ts";
 import { isTooOld, serverVersion } from "../../kube/versions.ts";
 import { jobOf, type FinalPhase, type Pod } from "../../outcome/status.ts";
-import { namespaceOf } from "../judging.ts";
+import { namespaceOf } from "../cluster/configs-in-force.ts";
 import type { PodReport } from "./report.ts";
 
 /** The first version with ValidatingAdmissionPolicy. */

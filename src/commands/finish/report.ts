@@ -2,8 +2,8 @@ import type { FinishDecision, decideFinish } from "../../outcome/finish.ts";
 import { adviceFor, type Advice } from "../../outcome/advice.ts";
 import type { CommandWriter } from "../../outcome/kubectl.ts";
 import { nameOf, type FinalPhase, type Pod } from "../../outcome/status.ts";
-import { namespaceOf } from "../judging.ts";
-import type { Forbidden, Unhandled } from "../sweep.ts";
+import { namespaceOf } from "../cluster/configs-in-force.ts";
+import type { Forbidden, Unhandled } from "../cluster/list-readable.ts";
 import type { Remembered } from "./remember.ts";
 
 export interface PodReport {

@@ -3,12 +3,18 @@ import { withNamespaceConfig } from "../../detect/scope/config.ts";
 import { decideFinish, DEFAULT_DELAY_SECONDS } from "../../outcome/finish.ts";
 import { kubectlFor } from "../../outcome/kubectl.ts";
 import { isOwnedBy, type LiveObject, type Pod } from "../../outcome/status.ts";
-import { openCluster, printReport, reportForbidden, reportUnhandled } from "../cluster-run.ts";
-import { liveJudging, namespaceOf, savedJudging, type Judging, type JudgingArguments } from "../judging.ts";
-import { findSubjects, readOwned } from "../owned.ts";
-import { readSaved, type Saved } from "../saved.ts";
-import { sweep, unhandled, UNFINISHED_BATCH_PODS, type Unhandled } from "../sweep.ts";
-import { parseTarget, type Target } from "../target.ts";
+import { openCluster, printReport, reportForbidden, reportUnhandled } from "../cluster/connect.ts";
+import {
+  liveJudging,
+  namespaceOf,
+  savedJudging,
+  type Judging,
+  type JudgingArguments,
+} from "../cluster/configs-in-force.ts";
+import { findSubjects, readOwned } from "../cluster/find-jobs-and-pods.ts";
+import { readSaved, type Saved } from "../cluster/saved-objects.ts";
+import { sweep, unhandled, UNFINISHED_BATCH_PODS, type Unhandled } from "../cluster/list-readable.ts";
+import { parseTarget, type Target } from "../cluster/target-argument.ts";
 import { finishAll, type Candidate, type Decide } from "./finish.ts";
 import { findNamed, remember } from "./remember.ts";
 import { podReport, type FinishReport, type PodReport } from "./report.ts";

@@ -2,7 +2,7 @@ import { fileURLToPath } from "node:url";
 import { counted, quote } from "../../base/text.ts";
 import { NAME } from "../../kube/names.ts";
 import type { Kubectl } from "../../outcome/kubectl.ts";
-import { warningLines } from "../judging.ts";
+import { warningLines } from "../cluster/configs-in-force.ts";
 import { showEntry, type Remembered } from "./remember.ts";
 import type { FinishReport, PodReport } from "./report.ts";
 

@@ -1,12 +1,12 @@
-import { checkText, type CheckedWorkload } from "../../files/check.ts";
-import { encode, UTF_8 } from "../../files/encoding.ts";
-import { fixText, type FixOptions } from "../../files/fix.ts";
-import { looksLikeKubernetes } from "../../files/manifests.ts";
-import { showPlace, showProblem } from "../../files/problem.ts";
-import { STDIN, STDIN_NAME, type Source } from "../../files/read.ts";
-import type { Project } from "../../files/render/project.ts";
+import { checkText, type CheckedWorkload } from "../files/check.ts";
+import { encode, UTF_8 } from "../../disk/encoding.ts";
+import { fixText, type FixOptions } from "../../manifests/fix.ts";
+import { looksLikeKubernetes } from "../../manifests/documents.ts";
+import { showPlace, showProblem } from "../../disk/problem.ts";
+import { STDIN, STDIN_NAME, type Source } from "../../disk/read.ts";
+import type { Project } from "../../projects/render/project.ts";
 import { formatWorkloads } from "../check/text.ts";
-import { hasColour, startRun, tell, type FileArguments, type FileRun } from "../file-run.ts";
+import { hasColour, startRun, tell, type FileArguments, type FileRun } from "../files/input.ts";
 import { describePlan } from "./text.ts";
 
 export interface FixArguments extends FileArguments, Pick<FixOptions, "wait" | "removeWorkarounds"> {
@@ -69,7 +69,7 @@ async function fixFile(source: Source, run: FileRun, options: FixArguments): Pro
 }
 
 async function fixRendered(project: Project, run: FileRun, options: FixArguments): Promise<Outcome | undefined> {
-  const { renderProject, fixProject, checkRendering } = await import("../../files/render/run.ts");
+  const { renderProject, fixProject, checkRendering } = await import("../files/rendered.ts");
   const known = run.problems.length;
   const before = renderProject(project, run.onProblem);
   if (!before || run.problems.slice(known).some(({ severity }) => severity === "error")) return undefined;
@@ -95,11 +95,11 @@ async function fixRendered(project: Project, run: FileRun, options: FixArguments
 async function deliver(changes: readonly { source: Source; text: string }[], run: FileRun, options: FixArguments) {
   if (changes.length === 0) return true;
   if (options.diff) {
-    const { formatDiff } = await import("../../files/formats/diff.ts");
+    const { formatDiff } = await import("../formats/diff.ts");
     for (const { source, text } of changes) process.stdout.write(formatDiff(source, text));
   }
   if (!options.write) return true;
-  const { replaceFiles } = await import("../../files/write.ts");
+  const { replaceFiles } = await import("../../disk/write.ts");
   const problems = await replaceFiles(
     changes.map(({ source, text }) => ({
       file: source.file,

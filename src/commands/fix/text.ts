@@ -1,10 +1,10 @@
 // What `fix` says that it did.
 import { printable, quote } from "../../base/text.ts";
 import { namesOf } from "../../convert/steps.ts";
-import { additionsIn } from "../../files/additions.ts";
-import { showWorkload } from "../../files/check.ts";
-import type { Planned } from "../../files/fix.ts";
-import { showPlace } from "../../files/problem.ts";
+import { additionsIn } from "../../manifests/additions.ts";
+import { showWorkload } from "../files/check.ts";
+import type { Planned } from "../../manifests/fix.ts";
+import { showPlace } from "../../disk/problem.ts";
 
 export function describePlan(file: string, { workload, plan, removed, cautions }: Planned, preview: boolean): string[] {
   const place = `${showPlace({ file })}: ${showWorkload(workload)}`;

@@ -10,7 +10,7 @@ import { printable, quote } from "../../base/text.ts";
 import { workloadsOf, type Workload } from "../../workload/workload.ts";
 import { ApiError, hasCode, unless, type Api } from "../../kube/api.ts";
 import { get, pathOf } from "../../kube/resources.ts";
-import { sweep, unhandled, type Forbidden, type Unhandled } from "../sweep.ts";
+import { sweep, unhandled, type Forbidden, type Unhandled } from "../cluster/list-readable.ts";
 import { fieldsToRevert, type RevertedField } from "./fields.ts";
 
 export interface Converted {

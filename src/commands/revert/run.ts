@@ -2,8 +2,14 @@ import { revert, type RevertReport, type Reversal } from "./revert.ts";
 import type { RevertedField } from "./fields.ts";
 import { kubectlFor } from "../../outcome/kubectl.ts";
 import { counted, printable, quote } from "../../base/text.ts";
-import { openCluster, printReport, reportForbidden, reportUnhandled, type ClusterArguments } from "../cluster-run.ts";
-import { parseTarget } from "../target.ts";
+import {
+  openCluster,
+  printReport,
+  reportForbidden,
+  reportUnhandled,
+  type ClusterArguments,
+} from "../cluster/connect.ts";
+import { parseTarget } from "../cluster/target-argument.ts";
 
 export interface RevertArguments extends ClusterArguments {
   readonly write?: boolean;

@@ -5,7 +5,7 @@ import { createdAt, type LiveObject } from "../../outcome/status.ts";
 import type { Finding } from "../../rules/rule.ts";
 import { MODES, type Mode } from "../../workload/mode.ts";
 import { workloadsOf, type Workload } from "../../workload/workload.ts";
-import type { Judging } from "../judging.ts";
+import type { Judging } from "../cluster/configs-in-force.ts";
 import { keyOf, type Group } from "./groups.ts";
 
 export type ActiveMode = Exclude<Mode, "off">;

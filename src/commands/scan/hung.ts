@@ -2,7 +2,7 @@
 import { adviceFor } from "../../outcome/advice.ts";
 import { mayBeStopped } from "../../outcome/analysis.ts";
 import { describeHang, hangOf, type Hang } from "../../outcome/hang.ts";
-import type { Judging } from "../judging.ts";
+import type { Judging } from "../cluster/configs-in-force.ts";
 import { nameOf, type Pod } from "../../outcome/status.ts";
 import { suggestionFor, type Suggestion } from "../../outcome/suggestion.ts";
 import { secondsBetween } from "../../base/time.ts";

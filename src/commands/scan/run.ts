@@ -1,7 +1,7 @@
 import { setFlagsFromString } from "node:v8";
 import { scan, type Counts } from "./scan.ts";
-import { openCluster, printReport, reportForbidden, reportUnhandled } from "../cluster-run.ts";
-import { liveJudging, type JudgingArguments } from "../judging.ts";
+import { openCluster, printReport, reportForbidden, reportUnhandled } from "../cluster/connect.ts";
+import { liveJudging, type JudgingArguments } from "../cluster/configs-in-force.ts";
 import { scanText, showCounts } from "./text.ts";
 
 const REDRAW_MS = 100;

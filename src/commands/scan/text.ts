@@ -1,6 +1,6 @@
 import { ACTIVE_MODES, type ActiveMode, type Affected } from "./effects.ts";
 import type { Dependent } from "./dependents.ts";
-import { warningLines, type Judging } from "../judging.ts";
+import { warningLines, type Judging } from "../cluster/configs-in-force.ts";
 import type { Group } from "./groups.ts";
 import type { Held, HungGroup } from "./hung.ts";
 import type { Counts, ScanReport } from "./scan.ts";

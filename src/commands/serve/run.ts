@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import type { ObjectName } from "../../certs/secret.ts";
 import type { ServeOptions } from "../../server/serve.ts";
-import { addLongRunCommand, integer, port, runUntilStopped, type LongRunFlags } from "../long-run.ts";
+import { addLongRunCommand, integer, port, runUntilStopped, type LongRunFlags } from "../daemon/run-until-stopped.ts";
 
 const DAY = 24 * 3600;
 

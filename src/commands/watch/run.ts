@@ -2,7 +2,7 @@ import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import type { ClusterChoice } from "../../kube/kubeconfig.ts";
 import type { WatchOptions } from "../../watcher/watch.ts";
-import { addLongRunCommand, integer, runUntilStopped, type LongRunFlags } from "../long-run.ts";
+import { addLongRunCommand, integer, runUntilStopped, type LongRunFlags } from "../daemon/run-until-stopped.ts";
 
 const REQUEST_SECONDS = 20;
 const seconds = integer(0, 7 * 24 * 3600);

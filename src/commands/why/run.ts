@@ -1,10 +1,16 @@
 import { kubectlFor } from "../../outcome/kubectl.ts";
 import { explain, isProblem, type Explanation, type Surroundings } from "../../outcome/why/explain.ts";
-import { openCluster, printReport } from "../cluster-run.ts";
-import { liveJudging, namespaceOf, savedJudging, warningLines, type JudgingArguments } from "../judging.ts";
-import { findSubjects } from "../owned.ts";
-import { readSaved } from "../saved.ts";
-import { parseTarget, type Target } from "../target.ts";
+import { openCluster, printReport } from "../cluster/connect.ts";
+import {
+  liveJudging,
+  namespaceOf,
+  savedJudging,
+  warningLines,
+  type JudgingArguments,
+} from "../cluster/configs-in-force.ts";
+import { findSubjects } from "../cluster/find-jobs-and-pods.ts";
+import { readSaved } from "../cluster/saved-objects.ts";
+import { parseTarget, type Target } from "../cluster/target-argument.ts";
 import { readSurroundings, savedSurroundings } from "./surroundings.ts";
 import { answerLines } from "./text.ts";
 

@@ -7,9 +7,9 @@ import type { Coverage } from "../../outcome/why/cause.ts";
 import type { Surroundings } from "../../outcome/why/explain.ts";
 import { MODE_LABEL } from "../../workload/mode.ts";
 import { controllerOf } from "../../workload/workload.ts";
-import { readOwned } from "../owned.ts";
-import type { Saved } from "../saved.ts";
-import type { Target } from "../target.ts";
+import { readOwned } from "../cluster/find-jobs-and-pods.ts";
+import type { Saved } from "../cluster/saved-objects.ts";
+import type { Target } from "../cluster/target-argument.ts";
 
 /** What the subject owns must be readable. Its owner, its Events and its namespace only add to the answer. */
 export async function readSurroundings(

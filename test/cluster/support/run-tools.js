@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { afterAll } from "vitest";
-import { writeFiles } from "../../files/support.js";
+import { writeFiles } from "../../support/files.js";
 import { tools } from "./local-cluster.js";
 
 export const PATH = tools("kube") + delimiter + process.env.PATH;

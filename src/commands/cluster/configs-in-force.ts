@@ -1,0 +1,114 @@
+// What `scan`, `why` and `finish` judge by. By default that is what the webhook judges by, so that they agree with it.
+import { quote } from "../../base/text.ts";
+import { withNamespaceConfig, type Config } from "../../detect/scope/config.ts";
+import { findConfig, loadConfig } from "../../disk/config-files.ts";
+import { unless, type Api } from "../../kube/api.ts";
+import { installedConfig, readInstallation, type Installation } from "../../kube/installation.ts";
+import { NAME } from "../../kube/names.ts";
+import { configIn, readNamespaceConfigs, type StoredConfig } from "../../kube/namespace-configs.ts";
+import type { ConfigMap } from "../../kube/objects.ts";
+import { listAll } from "../../kube/resources.ts";
+import { DEFAULT_AFTER_SECONDS } from "../../outcome/finish.ts";
+import { cliFor, type CommandWriter } from "../../outcome/kubectl.ts";
+import { nameOf, type LiveObject } from "../../outcome/status.ts";
+import { ScriptCache } from "../../shell/cache.ts";
+import type { ClusterArguments } from "./connect.ts";
+
+export interface JudgingArguments extends ClusterArguments {
+  readonly after: number;
+  readonly config?: string;
+}
+
+export interface JudgingOptions {
+  readonly config: Config;
+  readonly scripts: ScriptCache;
+  readonly afterSeconds: number;
+  readonly now: Date;
+}
+
+export interface Judging {
+  /** With the config that is in force in the object's namespace. */
+  readonly optionsFor: (object: LiveObject) => JudgingOptions;
+  /** Writes a command of ours that would judge in the same way. */
+  readonly cli: CommandWriter;
+  /** Each config that is broken, or may not be read. */
+  readonly warnings: readonly string[];
+  /** Whether RBAC hides the config of the object's namespace. */
+  readonly isConfigHidden: (object: LiveObject) => boolean;
+  /** Undefined for saved objects, and if the webhook configurations may not be read. */
+  readonly installation?: Installation;
+}
+
+type OwnConfigs = ReadonlyMap<string, StoredConfig>;
+
+/** `namespace` is undefined for all. */
+export async function liveJudging(api: Api, namespace: string | undefined, flags: JudgingArguments): Promise<Judging> {
+  const warnings: string[] = [];
+  const named = flags.config === undefined ? undefined : await loadConfig(flags.config);
+  const installation = await readInstallation(api).catch(unless(403));
+  const installed = installation && (await readInstalled(api, installation, named));
+  if (!named && !installed)
+    warnings.push("The installed config may not be read, so it was not used. Give a copy with --config.");
+  const cluster = named ?? installed?.config ?? (await nearestConfig());
+  const hidden = new Set<string | undefined>();
+  const own = await ownConfigs(api, namespace, hidden);
+  for (const name of hidden) {
+    const where = name === undefined ? "any namespace" : `namespace ${quote(name)}`;
+    warnings.push(
+      `ConfigMap ${NAME} may not be read in ${where}, so its config was not used, and finish acts only on annotations and --helpers.`,
+    );
+  }
+  const isConfigHidden = (object: LiveObject) => hidden.has(undefined) || hidden.has(namespaceOf(object));
+  return { ...judgingBy(cluster, own, flags, () => new Date(api.now()), warnings), isConfigHidden, installation };
+}
+
+/** Undefined if it is forbidden. With no installation there is no config. */
+async function readInstalled(api: Api, installation: Installation, named: Config | undefined) {
+  return named ? undefined : installedConfig(api, installation).then((config) => ({ config }), unless(403));
+}
+
+export async function savedJudging(configMaps: readonly ConfigMap[], flags: JudgingArguments): Promise<Judging> {
+  const cluster = flags.config === undefined ? await nearestConfig() : await loadConfig(flags.config);
+  const ours = configMaps.filter((one) => nameOf(one) === NAME);
+  const now = new Date();
+  return judgingBy(cluster, new Map(ours.map((one) => [namespaceOf(one), configIn(one)])), flags, () => now, []);
+}
+
+export const namespaceOf = ({ metadata }: LiveObject): string => metadata?.namespace ?? "default";
+
+async function nearestConfig(): Promise<Config> {
+  const path = findConfig(".");
+  return path === undefined ? {} : loadConfig(path);
+}
+
+/** Where they may not be listed across the cluster, each namespace is tried. `hidden` gets those that refuse. */
+async function ownConfigs(
+  api: Api,
+  namespace: string | undefined,
+  hidden: Set<string | undefined>,
+): Promise<OwnConfigs> {
+  const found = await readNamespaceConfigs(api, namespace).catch(unless(403));
+  if (found) return found;
+  const namespaces = namespace === undefined ? await listAll(api, "Namespace").catch(unless(403)) : undefined;
+  if (!namespaces) hidden.add(namespace);
+  const all = new Map<string, StoredConfig>();
+  for (const one of namespaces ?? []) for (const entry of await ownConfigs(api, nameOf(one), hidden)) all.set(...entry);
+  return all;
+}
+
+function judgingBy(cluster: Config, own: OwnConfigs, flags: JudgingArguments, now: () => Date, warnings: string[]) {
+  const merged = new Map([...own].map(([name, { config }]) => [name, withNamespaceConfig(cluster, config)]));
+  const broken = [...own].flatMap(([name, { problem }]) => (problem ? [`Namespace ${quote(name)}: ${problem}`] : []));
+  const [scripts, afterSeconds] = [new ScriptCache(), flags.after];
+  const after = afterSeconds === DEFAULT_AFTER_SECONDS ? undefined : `${afterSeconds}s`;
+  return {
+    optionsFor: (object: LiveObject) => {
+      return { config: merged.get(namespaceOf(object)) ?? cluster, scripts, afterSeconds, now: now() };
+    },
+    isConfigHidden: () => false,
+    cli: cliFor({ ...flags, after }),
+    warnings: [...warnings, ...broken],
+  };
+}
+
+export const warningLines = (warnings: readonly string[]): string[] => warnings.map((text) => `Warning: ${text}`);

@@ -1,0 +1,84 @@
+// What `check` and `fix` have in common: their input, their notices and their exit code.
+import { fstatSync } from "node:fs";
+import type { CheckOptions } from "./check.ts";
+import { configFinder } from "../../disk/config-files.ts";
+import { overlayFinder, type OverlayFinder } from "../../projects/kustomize/find.ts";
+import { showProblem, type FileProblem, type ProblemSink } from "../../disk/problem.ts";
+import { STDIN, type Source } from "../../disk/read.ts";
+import type { Project } from "../../projects/render/project.ts";
+import type { RenderOptions } from "../../projects/find.ts";
+import { inputsOf, sourcesOf, type Selection } from "../../disk/sources.ts";
+import { ScriptCache } from "../../shell/cache.ts";
+
+export interface FileArguments extends Selection, RenderOptions {
+  readonly against?: string;
+  readonly config?: string;
+  readonly render?: boolean;
+}
+
+export interface FileRun {
+  readonly paths: readonly string[];
+  /** The charts and kustomizations to render. */
+  readonly projects: readonly Project[];
+  /** The files that are read as they are. */
+  readonly sources: AsyncIterable<Source>;
+  readonly overlays: OverlayFinder;
+  readonly problems: readonly FileProblem[];
+  /** Prints a problem on stderr, and keeps it for the report. */
+  readonly onProblem: ProblemSink;
+  readonly optionsFor: (file: string) => Promise<Pick<CheckOptions, "config" | "previousOf" | "scripts">>;
+  readonly finish: (workloads: number, failed: boolean) => number;
+}
+
+export async function startRun(
+  command: "check" | "fix",
+  named: readonly string[],
+  options: FileArguments,
+): Promise<FileRun> {
+  const { against, render, values, set, kubeVersion } = options;
+  if (!render && (values ?? set ?? kubeVersion)) throw new Error("--values, --set and --kube-version need --render");
+  const paths = named.length > 0 ? named : [render || fstatSync(0).isCharacterDevice() ? "." : STDIN];
+  const problems: FileProblem[] = [];
+  const onProblem: ProblemSink = (problem) => {
+    problems.push(problem);
+    tell(showProblem(problem));
+  };
+  const configFor = await configFinder(options.config);
+  const previousOf =
+    against === undefined
+      ? undefined
+      : await (await import("../../manifests/previous.ts")).loadPrevious(against, paths, onProblem);
+  const overlays = overlayFinder(paths);
+  const inputs = await inputsOf(paths, options, onProblem);
+  const { projects, plain } = render
+    ? (await import("./rendered.ts")).findProjects(inputs, options, await overlays.all(), command === "fix")
+    : { projects: [], plain: inputs };
+  const scripts = new ScriptCache();
+  return {
+    paths,
+    projects,
+    sources: sourcesOf(plain, { ...options, overlays }, onProblem),
+    overlays,
+    problems,
+    onProblem,
+    optionsFor: async (file) => ({ config: await configFor(file), previousOf, scripts }),
+    finish(workloads, failed) {
+      if (problems.some(({ severity }) => severity === "error")) return 2;
+      if (workloads === 0 && !render && passedOver(problems))
+        tell("native-sidecars: no workloads found: add --render for the templates and patches that were skipped");
+      else if (workloads === 0)
+        tell("native-sidecars: no workloads found: the input has no Job, CronJob or other Pod template");
+      return failed ? 1 : 0;
+    },
+  };
+}
+
+export const passedOver = (problems: readonly FileProblem[]): boolean =>
+  problems.some(({ severity }) => severity === "note");
+
+export function tell(line: string): void {
+  process.stderr.write(`${line}\n`);
+}
+
+export const hasColour = (stream: NodeJS.WriteStream): boolean =>
+  stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";

@@ -1,0 +1,65 @@
+// `check` and `fix` on one chart or family of kustomizations.
+import { checkDocuments, showWorkload, type CheckedWorkload, type CheckOptions } from "./check.ts";
+import { planFix, type FixOptions, type Planned } from "../../manifests/fix.ts";
+import { showPlace, type ProblemSink } from "../../disk/problem.ts";
+import type { Source } from "../../disk/read.ts";
+import { changeOf, placeOf, stepsOf } from "../../projects/render/change.ts";
+import { RenderError } from "../../projects/render/program.ts";
+import { Refusal, workloadsIn, type Project, type Rendering } from "../../projects/render/project.ts";
+import { Workspace } from "../../projects/render/workspace.ts";
+
+export { findProjects } from "../../projects/find.ts";
+
+/** Absent if it cannot be rendered. */
+export function renderProject(project: Project, onProblem: ProblemSink): Rendering[] | undefined {
+  try {
+    return project.render(new Workspace(), onProblem);
+  } catch (error) {
+    if (!(error instanceof RenderError)) throw error;
+    onProblem({ file: error.file, severity: "error", message: `cannot render it: ${error.message}` });
+    return undefined;
+  }
+}
+
+export function checkRendering(rendering: Rendering, options: CheckOptions): CheckedWorkload[] {
+  return checkDocuments(rendering.file, rendering.documents, { ...options, rendering });
+}
+
+export interface FixedProject {
+  readonly plans: readonly (Planned & { readonly rendering: Rendering })[];
+  readonly files: readonly { readonly source: Source; readonly text: string }[];
+  /** What it renders with the edits, or as it is if they were refused. */
+  readonly renderings: readonly Rendering[];
+  readonly refusal?: { readonly message: string; readonly steps: readonly string[] };
+}
+
+export function fixProject(
+  project: Project,
+  renderings: readonly Rendering[],
+  optionsFor: (rendering: Rendering) => FixOptions,
+): FixedProject {
+  const plans = renderings.flatMap((rendering) =>
+    workloadsIn(rendering.documents).map((workload) => ({
+      ...planFix(workload, rendering.file, optionsFor(rendering)),
+      rendering,
+    })),
+  );
+  const changing = plans.filter(({ patch }) => patch.length > 0);
+  if (changing.length === 0) return { plans, files: [], renderings };
+  const changes = changing.map((plan) => ({ ...changeOf(plan), rendering: plan.rendering }));
+  try {
+    const edited = project.fix(renderings[0]?.workspace ?? new Workspace(), renderings, changes);
+    return { plans, files: edited.changes(), renderings: project.render(edited) };
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const steps = changes.flatMap((change) => {
+      const { workload, rendering, moved, fields } = change;
+      const place = placeOf(workload.spec, moved[0] ?? [...fields.keys()][0] ?? "");
+      const position = rendering.positionOf(workload, place ? [...workload.path, "spec", place.list, place.index] : []);
+      const heading = `${showPlace(position)}: ${showWorkload({ ...workload, source: rendering.source })}:`;
+      return [heading, ...stepsOf(change).map((step) => `  ${step}`)];
+    });
+    const refusal = { message: error.message, steps: [...steps, ...error.advice] };
+    return { plans: plans.filter((plan) => !changing.includes(plan)), files: [], renderings, refusal };
+  }
+}

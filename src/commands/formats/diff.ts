@@ -1,0 +1,18 @@
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import { encode } from "../../disk/encoding.ts";
+import type { Source } from "../../disk/read.ts";
+import { pathWithin } from "./diagnostics.ts";
+
+/** A unified diff for `git apply` or `patch -p1`. Neither takes UTF-16, so the diff of such a file is only for reading. */
+export function formatDiff(source: Source, fixed: string): Buffer {
+  const path = pathWithin(".", source.file) ?? source.file.replace(/^\//, "");
+  const wide = source.encoding.charset.startsWith("utf16");
+  // Compared as bytes, a byte order mark or a Latin-1 comment is in the patch as it is in the file.
+  const bytesOf = (text: string): string => (wide ? Buffer.from(text) : encode({ ...source, text })).toString("latin1");
+  const options = { context: 3, headerOptions: FILE_HEADERS_ONLY };
+  const [before, after] = [bytesOf(source.text), bytesOf(fixed)];
+  return Buffer.from(
+    createTwoFilesPatch(`a/${path}`, `b/${path}`, before, after, undefined, undefined, options),
+    "latin1",
+  );
+}

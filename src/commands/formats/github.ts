@@ -1,0 +1,22 @@
+import { printable } from "../../base/text.ts";
+import type { CheckResult } from "../files/check.ts";
+import { STDIN_NAME } from "../../disk/read.ts";
+import { diagnosticsOf, pathWithin } from "./diagnostics.ts";
+
+const COMMANDS = { error: "error", warning: "warning", note: "notice" };
+
+const escapeData = (text: string): string => printable(text.replace(/[%\r\n]/g, encodeURIComponent));
+const escapeProperty = (text: string): string => escapeData(text).replace(/[:,]/g, encodeURIComponent);
+
+/** Workflow commands, which GitHub shows on the lines of a pull request. Their paths start at the workspace. */
+export function formatGithub(result: CheckResult, workspace: string): string {
+  const commands = diagnosticsOf(result).map(({ file, line, severity, rule = "native-sidecars", message }) => {
+    const properties = [
+      ...(file === STDIN_NAME ? [] : [`file=${escapeProperty(pathWithin(workspace, file) ?? file)}`]),
+      ...(line === undefined ? [] : [`line=${line}`]),
+      `title=${rule}`,
+    ];
+    return `::${COMMANDS[severity]} ${properties.join(",")}::${escapeData(message)}\n`;
+  });
+  return commands.join("");
+}

@@ -1,0 +1,37 @@
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import type { Config } from "../detect/scope/config.ts";
+import { foldersUpToRepository } from "./repository.ts";
+
+const CONFIG_NAME = ".native-sidecars.yaml";
+
+/** The nearest config file in a folder or above it, within its repository. */
+export function findConfig(startFolder: string): string | undefined {
+  return foldersUpToRepository(startFolder)
+    .map((folder) => join(folder, CONFIG_NAME))
+    .find((path) => existsSync(path));
+}
+
+/** @throws Error that names the file and line of a mistake. */
+export async function loadConfig(path: string): Promise<Config> {
+  // The schema validator is slow to load, and most runs have no config.
+  const { readConfig } = await import("../config/parse.ts");
+  return readConfig(path);
+}
+
+/** Gives each manifest the named config, or else the nearest to it, or else that of the working folder. */
+export async function configFinder(named: string | undefined): Promise<(path: string) => Promise<Config>> {
+  const fixed = named === undefined ? undefined : await loadConfig(named);
+  const byFolder = new Map<string, Config>();
+  const byPath = new Map<string, Config>();
+  return async (path) => {
+    const folder = dirname(resolve(path));
+    let config = fixed ?? byFolder.get(folder);
+    if (config) return config;
+    const found = findConfig(folder) ?? findConfig(".");
+    config = found === undefined ? {} : (byPath.get(found) ?? (await loadConfig(found)));
+    if (found !== undefined) byPath.set(found, config);
+    byFolder.set(folder, config);
+    return config;
+  };
+}

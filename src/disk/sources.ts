@@ -1,0 +1,85 @@
+// From the paths on a command line to the texts that they stand for.
+import { existsSync, realpathSync, statSync } from "node:fs";
+import type { OverlayFinder } from "../projects/kustomize/find.ts";
+import { causeOf, type ProblemSink } from "./problem.ts";
+import { nameOf, readSource, STDIN, type Input, type Source } from "./read.ts";
+import { chartOf, isChartTemplates, renderFirst } from "./templates.ts";
+
+export interface Selection {
+  /** Patterns as in `.gitignore`, relative to the working folder. */
+  readonly exclude?: readonly string[];
+  /** Treats named files as if they were found in a folder. */
+  readonly onlyManifests?: boolean;
+  /** Otherwise an empty stdin is an error, since that is what a failed `helm template` leaves. */
+  readonly allowEmpty?: boolean;
+}
+
+/** A file that is named twice, or through a link, is given once. */
+export async function inputsOf(
+  paths: readonly string[],
+  selection: Selection,
+  onProblem: ProblemSink,
+): Promise<Input[]> {
+  const inputs = new Map<string, Input>();
+  for (const path of paths)
+    for (const input of await expand(path, selection, onProblem)) {
+      const identity = identityOf(input.path);
+      if (!inputs.has(identity)) inputs.set(identity, input);
+    }
+  return [...inputs.values()];
+}
+
+export async function* sourcesOf(
+  inputs: readonly Input[],
+  { allowEmpty, overlays }: Selection & { readonly overlays?: OverlayFinder },
+  onProblem: ProblemSink,
+): AsyncGenerator<Source> {
+  for (const input of inputs) {
+    const source = await load(input, onProblem);
+    if (!source) continue;
+    const { file, text } = source;
+    if (input.path === STDIN && text.trim() === "" && !allowEmpty)
+      onProblem({ file, severity: "error", message: "it is empty; did the command before it fail?" });
+    else if (!(await overlays?.around(input.path))?.isPatch(input.path)) yield source;
+    else {
+      const message = "skipped: it is a kustomize patch; --render judges what it builds";
+      if (/containers/i.test(text)) onProblem({ file, severity: "note", message });
+      yield { ...source, isPatch: true };
+    }
+  }
+}
+
+async function expand(path: string, { exclude, onlyManifests }: Selection, onProblem: ProblemSink): Promise<Input[]> {
+  if (path === STDIN) return [{ path, found: false }];
+  const exists = existsSync(path);
+  const named = exists && !statSync(path).isDirectory();
+  const found = !named || onlyManifests === true;
+  if (named && !exclude) return [{ path, found }];
+  const { filesIn, filesMatching, notExcluded } = await import("./walk.ts");
+  const files = named ? [path] : exists ? filesIn(path, onProblem) : await filesMatching(path, onProblem);
+  if (!exists && files.length === 0) onProblem({ file: path, severity: "error", message: "no such file or folder" });
+  return (exclude ? notExcluded(files, exclude) : files).map((file) => ({ path: file, found }));
+}
+
+function identityOf(path: string): string {
+  try {
+    return path === STDIN ? path : realpathSync.native(path);
+  } catch {
+    return path;
+  }
+}
+
+async function load(input: Input, onProblem: ProblemSink): Promise<Source | undefined> {
+  const { path, found } = input;
+  const file = nameOf(path);
+  try {
+    const source = isChartTemplates(path) ? undefined : await readSource(input);
+    const chart = !source || (path !== STDIN && source.text.includes("{{")) ? chartOf(path) : undefined;
+    if (chart === undefined) return source;
+    const what = found ? "skipped: it belongs to a Helm chart" : "it is an unrendered Helm template";
+    onProblem({ file, severity: found ? "note" : "error", message: `${what}; ${renderFirst(chart)}` });
+  } catch (error) {
+    onProblem({ file, severity: "error", message: `cannot read it: ${causeOf(error)}` });
+  }
+  return undefined;
+}

@@ -1,0 +1,104 @@
+// The workloads in a text, each with its place.
+import { isList, isRecord, valueAt, type Path } from "../base/json.ts";
+import { ShapeError } from "../base/schema.ts";
+import { quote } from "../base/text.ts";
+import { workloadsOf, type Workload } from "../workload/workload.ts";
+import { SourceError, type ProblemSink } from "../disk/problem.ts";
+import type { Source } from "../disk/read.ts";
+import { isTemplateError, renderFirst } from "../disk/templates.ts";
+import { parseDocument, type Document } from "../yaml/document.ts";
+import { lineOf } from "../yaml/locate.ts";
+import { lineAt, splitDocuments } from "../yaml/split.ts";
+
+export interface Manifest {
+  readonly workload: Workload;
+  /** Leads from the root of the document to the workload's object. Empty unless that is in a List. */
+  readonly path: Path;
+}
+
+export interface ReadDocument {
+  readonly document: Document;
+  readonly manifests: readonly Manifest[];
+}
+
+export type Text = Pick<Source, "file" | "text" | "found" | "isPatch">;
+
+export const looksLikeKubernetes = (text: string): boolean =>
+  /\bapiVersion["']?\s*:/.test(text) && /\bkind["']?\s*:/.test(text);
+
+/** Other tools' JSON with comments, and their templates, would read as broken YAML. */
+const belongsToAnotherTool = ({ file, text, found }: Text): boolean =>
+  found && !looksLikeKubernetes(text) && (/\.json$/i.test(file) || /\{[{%]/.test(text));
+
+/** One document at a time, so that a large file is never in memory as a tree. */
+export function* documentsIn(source: Text, onProblem: ProblemSink): Generator<ReadDocument> {
+  if (source.isPatch || belongsToAnotherTool(source)) return;
+  const { file } = source;
+  for (const chunk of splitDocuments(source.text)) {
+    let document: Document;
+    try {
+      document = parseDocument(chunk);
+    } catch (error) {
+      if (!(error instanceof SourceError)) throw error;
+      const template = isTemplateError(chunk.text, error.offset);
+      const message = template ? `it is an unrendered template; ${renderFirst()}` : error.message;
+      onProblem({ file, line: lineAt(chunk, error.offset), severity: "error", message });
+      if (template) return;
+      continue;
+    }
+    const manifests = objectsIn(document.value, []).flatMap((it) => manifestsOf(file, document, it, onProblem));
+    if (manifests.length > 0) warnOfDuplicates(file, document, onProblem);
+    yield { document, manifests };
+  }
+}
+
+interface Located {
+  readonly object: unknown;
+  readonly path: Path;
+}
+
+export function objectsIn(value: unknown, path: Path): Located[] {
+  if (isList(value) && path.length === 0) return value.flatMap((item, index) => objectsIn(item, [index]));
+  if (!isRecord(value) || typeof value.kind !== "string") return [];
+  const { apiVersion, kind, items } = value;
+  if (!kind.endsWith("List") || !isList(items)) return [{ object: value, path }];
+  // The API server leaves the kind out of the items of a JobList.
+  const implied = { apiVersion, kind: kind.slice(0, -"List".length) };
+  return items.flatMap((item, index) =>
+    objectsIn(isRecord(item) && !item.kind ? { ...item, ...implied } : item, [...path, "items", index]),
+  );
+}
+
+function manifestsOf(file: string, document: Document, { object, path }: Located, onProblem: ProblemSink): Manifest[] {
+  const tell = (severity: "error" | "warning", error: ShapeError, outcome: string): void => {
+    const value = valueAt(object, error.path);
+    const unquoted = error.message.endsWith("a string") && (typeof value === "boolean" || typeof value === "number");
+    const message = `${error.message}${unquoted ? " (put it in quotes)" : ""}; ${outcome}`;
+    onProblem({ file, line: lineOf(document, [...path, ...error.path]), severity, message });
+  };
+  try {
+    const workloads = workloadsOf(object);
+    if (isMisspelt(object)) tell("warning", new ShapeError(["kind"], "Job or CronJob"), "the object was not read");
+    for (const { malformed } of workloads)
+      for (const [{ name }, error] of malformed) tell("warning", error, `container ${quote(name)} is taken for work`);
+    return workloads.map((workload) => ({ workload, path }));
+  } catch (error) {
+    if (!(error instanceof ShapeError)) throw error;
+    tell("error", error, "the object was not read");
+    return [];
+  }
+}
+
+/** The group `batch` has no other kinds, so `kind: job` is a mistake and not some other tool's object. */
+function isMisspelt(object: unknown): boolean {
+  const [apiVersion, kind] = [valueAt(object, ["apiVersion"]), valueAt(object, ["kind"])];
+  return apiVersion === "batch/v1" && kind !== "Job" && kind !== "CronJob" && valueAt(object, ["spec"]) !== undefined;
+}
+
+function warnOfDuplicates(file: string, document: Document, onProblem: ProblemSink): void {
+  for (const { key, ignored, used } of document.duplicates) {
+    const [first, line] = [lineAt(document, ignored), lineAt(document, used)];
+    const message = `duplicate key ${quote(key)} on lines ${first} and ${line}; kubectl uses the one on line ${line}`;
+    onProblem({ file, line, severity: "warning", message });
+  }
+}

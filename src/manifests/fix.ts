@@ -1,0 +1,98 @@
+import type { Path } from "../base/json.ts";
+import { printable } from "../base/text.ts";
+import { planPatch, pointer, type Patch } from "../convert/patch.ts";
+import { planConversion } from "../convert/plan.ts";
+import type { Plan } from "../convert/steps.ts";
+import { removeWorkarounds } from "../unwrap/remove.ts";
+import { analyze } from "../detect/analyze.ts";
+import type { Workload } from "../workload/workload.ts";
+import type { CheckOptions } from "../commands/files/check.ts";
+import { rewrite } from "../yaml/edit/rewrite.ts";
+import type { Overlays } from "../projects/kustomize/overlays.ts";
+import { documentsIn, type Text } from "./documents.ts";
+import { SourceError, type FileProblem, type ProblemSink } from "../disk/problem.ts";
+import { applyEdits, type Edit } from "../yaml/text.ts";
+import { lineOf } from "../yaml/locate.ts";
+import { lineAt } from "../yaml/split.ts";
+
+export interface FixOptions extends Pick<CheckOptions, "config" | "previousOf" | "scripts"> {
+  /** Makes the work wait for every helper, and gives a log shipper its drain hook. */
+  readonly wait?: boolean;
+  readonly removeWorkarounds?: boolean;
+  /** The kustomizations that may patch the file. */
+  readonly overlays?: Overlays;
+}
+
+export interface Planned {
+  readonly workload: Workload;
+  readonly plan: Plan;
+  /** All that changes in the workload's object. It may be nothing. */
+  readonly patch: Patch;
+  /** A phrase for each workaround that goes. */
+  readonly removed: readonly string[];
+  readonly cautions: readonly string[];
+}
+
+export interface Fixed {
+  /** The original text, unless all of it was read and every edit was safe. */
+  readonly text: string;
+  readonly plans: readonly Planned[];
+  /** The edits that were not safe. */
+  readonly refusals: readonly FileProblem[];
+  readonly unread: boolean;
+}
+
+export function fixText(source: Text, options: FixOptions, onProblem: ProblemSink): Fixed {
+  const { file, text } = source;
+  const edits: Edit[] = [];
+  const plans: Planned[] = [];
+  const refusals: FileProblem[] = [];
+  const refuse = (line: number, why: string) =>
+    refusals.push({ file, line, severity: "error", message: `left as it is: ${why}` });
+  const problems: FileProblem[] = [];
+  for (const { document, manifests } of documentsIn(source, (problem) => problems.push(problem))) {
+    const patch = manifests.flatMap(({ workload, path }) => {
+      const planned = planFix(workload, file, options);
+      if (planned.patch.length + planned.cautions.length > 0) plans.push(planned);
+      const broken = planned.patch.length > 0 ? options.overlays?.patchBrokenBy(file, planned) : undefined;
+      if (broken !== undefined)
+        refuse(lineOf(document, path), `${printable(broken)} patches its containers; fix --render edits both together`);
+      return patchUnder(path, planned.patch);
+    });
+    if (patch.length === 0) continue;
+    try {
+      const { start } = document;
+      edits.push({ start, end: start + document.text.length, text: rewrite(document, patch) });
+    } catch (error) {
+      if (!(error instanceof SourceError)) throw error;
+      refuse(lineAt(document, error.offset), `${error.message}; make this change by hand`);
+    }
+  }
+  problems.forEach(onProblem);
+  const unread = problems.some(({ severity }) => severity === "error");
+  if (unread || refusals.length > 0) return { text, plans: [], refusals, unread };
+  return { text: applyEdits(text, edits), plans, refusals, unread };
+}
+
+export function planFix(workload: Workload, file: string, options: FixOptions): Planned {
+  const { previousOf, scripts, wait = false } = options;
+  const config = wait ? { ...options.config, waitFor: true } : options.config;
+  const knowledge = { config, scripts, previous: previousOf?.(workload, file) };
+  const { analysis, patch, removed, cautions } = options.removeWorkarounds
+    ? removeWorkarounds(workload, knowledge)
+    : { analysis: analyze(workload, knowledge), patch: [], removed: [], cautions: [] };
+  const plan = planConversion(analysis, "source", { sleepHook: wait });
+  return {
+    workload,
+    plan,
+    patch: [...patch, ...planPatch(analysis.workload, plan)],
+    removed,
+    cautions: [...cautions, ...plan.cautions],
+  };
+}
+
+/** The same patch for a document that holds its object at a path. */
+export function patchUnder(path: Path, patch: Patch): Patch {
+  const prefix = pointer(path);
+  return patch.map((it) => ({ ...it, path: prefix + it.path, ...("from" in it && { from: prefix + it.from }) }));
+}

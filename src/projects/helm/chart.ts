@@ -1,0 +1,144 @@
+// Rendering a chart, and finding the template lines that printed each container.
+import { existsSync, readdirSync } from "node:fs";
+import { devNull } from "node:os";
+import { join, resolve } from "node:path";
+import type { Path } from "../../base/json.ts";
+import { shellWord } from "../../base/text.ts";
+import type { Workload } from "../../workload/workload.ts";
+import { helmSource, type Position } from "../../commands/files/check.ts";
+import { isFile } from "../../disk/read.ts";
+import type { ReadDocument } from "../../manifests/documents.ts";
+import type { ProblemSink } from "../../disk/problem.ts";
+import { containerAt, placeOf } from "../render/change.ts";
+import { outputOf, RenderError } from "../render/program.ts";
+import { readRendered, workloadsIn, type Rendering } from "../render/project.ts";
+import { shown, type Workspace } from "../render/workspace.ts";
+import { applyEdits, insert } from "../../yaml/text.ts";
+import { locate } from "../../yaml/locate.ts";
+import { lineAt } from "../../yaml/split.ts";
+import { podListsIn, type Entry, type PodList } from "./pod-lists.ts";
+import { definitionsIn, linesOf, type Definitions, type Line } from "./template.ts";
+
+export interface Chart {
+  readonly folder: string;
+  /** Helm's `--values`, `--set` and `--kube-version`. */
+  readonly values: readonly string[];
+  readonly set: readonly string[];
+  readonly kubeVersion?: string;
+}
+
+export interface Template {
+  readonly path: string;
+  readonly lines: readonly Line[];
+  readonly lists: readonly PodList[];
+  readonly definitions: Definitions;
+}
+
+export interface Trace {
+  readonly template: Template;
+  readonly entry: Entry;
+}
+
+export interface ChartRendering extends Rendering {
+  /** The entry of a template that printed a container. Absent if the template is packed, or builds it from data. */
+  traceOf(workload: Workload, container: string): Trace | undefined;
+  /** Such as `shop/charts/db/templates/job.yaml`. */
+  sourceOf(workload: Workload): string;
+}
+
+export function helmTemplate({ folder, values, set, kubeVersion }: Chart, workspace: Workspace): string {
+  const file = shown(join(folder, "Chart.yaml"));
+  return workspace.staged([folder, ...values], (at) => {
+    const flags = [
+      ...values.map((path) => `--values=${at(path)}`),
+      ...set.map((value) => `--set=${value}`),
+      ...(kubeVersion === undefined ? [] : [`--kube-version=${kubeVersion}`]),
+    ];
+    try {
+      // Helm looks for plugins in a folder that cannot exist.
+      return outputOf(file, "helm", ["template", "release-name", at(folder), ...flags], {
+        HELM_PLUGINS: `${devNull}.none`,
+      });
+    } catch (error) {
+      const missing = error instanceof RenderError && /missing in charts\/ directory: (.*)/.exec(error.message)?.[1];
+      if (!missing) throw error;
+      const advice = `run: helm dependency build ${shellWord(shown(folder))}`;
+      throw new RenderError(file, `its dependencies are missing (${missing}); ${advice}`);
+    }
+  });
+}
+
+export function renderChart(chart: Chart, workspace: Workspace, onProblem?: ProblemSink): ChartRendering {
+  const file = shown(join(chart.folder, "Chart.yaml"));
+  const text = helmTemplate(chart, workspace);
+  const documents = readRendered(file, text, onProblem);
+  const sources = new Map<Workload, string>();
+  let source = "";
+  for (const { document, manifests } of documents) {
+    source = helmSource(document) ?? source;
+    for (const { workload } of manifests) sources.set(workload, source);
+  }
+  const workloads = workloadsIn(documents);
+  let traces: ReturnType<typeof tracer> | undefined;
+  const traceOf = (workload: Workload, name: string) =>
+    (traces ??= tracer(chart, workspace))(workloads.indexOf(workload), name);
+  const sourceOf = (workload: Workload): string => sources.get(workload) ?? "";
+
+  function positionOf(workload: Workload, path: Path): Position {
+    const name = containerAt(workload, path);
+    const trace = name === undefined ? undefined : traceOf(workload, name);
+    const template = trace?.template.path ?? join(chart.folder, sourceOf(workload).replace(/^[^/]*/, ""));
+    if (!isFile(template)) return { file, line: 1 };
+    const written = workspace.read(template);
+    const key = name === undefined ? path.findLast((it) => typeof it === "string") : `name: ${name}`;
+    const offsets = [trace?.entry.head.start ?? -1, written.indexOf(key ?? "\0"), written.search(/^kind:/m)];
+    const offset = offsets.find((it) => it >= 0) ?? 0;
+    return { file: shown(template), line: lineAt({ text: written, start: 0, firstLine: 1 }, offset) };
+  }
+  return { file, workspace, text, documents, positionOf, traceOf, sourceOf };
+}
+
+/** Those of unpacked subcharts too. */
+export function templatePaths(folder: string): string[] {
+  const within = (name: string, recursive: boolean): string[] => {
+    const parent = join(folder, name);
+    const isFolder = existsSync(parent) && !isFile(parent);
+    return isFolder ? readdirSync(parent, { recursive, encoding: "utf8" }).map((it) => resolve(parent, it)) : [];
+  };
+  const own = within("templates", true).filter((path) => /\.(ya?ml|tpl)$/i.test(path) && isFile(path));
+  return [...own, ...within("charts", false).flatMap(templatePaths)];
+}
+
+const MARK = "# native-sidecars-entry-";
+
+/** Renders a copy in which a numbered comment stands before each entry of a list of containers. */
+function tracer(chart: Chart, workspace: Workspace): (workload: number, name: string) => Trace | undefined {
+  const parsed = templatePaths(chart.folder)
+    .filter((path) => /containers:|define/i.test(workspace.read(path)))
+    .map((path) => ({ path, lines: linesOf(workspace.read(path)) }));
+  const definitions = new Map(parsed.flatMap(({ lines }) => definitionsIn(lines)));
+  const traces: Trace[] = [];
+  const marked = parsed.map(({ path, lines }) => {
+    const template = { path, lines, definitions, lists: podListsIn(lines, definitions) };
+    const marks = template.lists
+      .flatMap(({ entries }) => entries)
+      .map((entry) => insert(entry.head.start, `{{ "\\n" }}${MARK}${traces.push({ template, entry }) - 1}\n`));
+    return [path, applyEdits(workspace.read(path), marks)] as const;
+  });
+  let documents: ReadDocument[] = [];
+  try {
+    documents = readRendered("", helmTemplate(chart, workspace.with(marked)));
+  } catch (error) {
+    if (!(error instanceof RenderError)) throw error;
+  }
+  const manifests = documents.flatMap(({ document, manifests }) => manifests.map((it) => ({ document, ...it })));
+  return (index, name) => {
+    const { document, workload, path = [] } = manifests[index] ?? {};
+    const place = workload && placeOf(workload.spec, name);
+    if (!document || !place) return undefined;
+    const list = [...path, ...workload.path, "spec", place.list];
+    const above = document.text.slice(locate(document, list).offset, locate(document, [...list, place.index]).offset);
+    const at = above.lastIndexOf(MARK);
+    return at < 0 ? undefined : traces[parseInt(above.slice(at + MARK.length))];
+  };
+}

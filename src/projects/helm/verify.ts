@@ -1,0 +1,138 @@
+// Renders a chart before and after an edit, as it is configured and with each condition around a container reversed.
+import { withValue } from "../../base/json.ts";
+import { quote } from "../../base/text.ts";
+import type { KubeObject } from "../../workload/objects.ts";
+import { reread, type Workload } from "../../workload/workload.ts";
+import { patched } from "../../yaml/edit/rewrite.ts";
+import type { ReadDocument } from "../../manifests/documents.ts";
+import { indexAmong, namesIn, type Change } from "../render/change.ts";
+import { differences, objectsOf, showDifference } from "../render/compare.ts";
+import { RenderError } from "../render/program.ts";
+import { readRendered, Refusal, workloadsIn } from "../render/project.ts";
+import { refusing } from "../render/text-patch.ts";
+import { shown, type Workspace } from "../render/workspace.ts";
+import { helmTemplate, templatePaths, type Chart, type Trace } from "./chart.ts";
+import { initListsBeside } from "./pod-lists.ts";
+import { ACTION, includedBy, linesOf, type Block } from "./template.ts";
+
+type Planned = (workload: Workload) => Workload | undefined;
+
+/** @throws Refusal unless the edit changes each rendering by just what is planned. */
+export function verifyChart(
+  chart: Chart,
+  [before, after]: readonly [Workspace, Workspace],
+  documents: readonly ReadDocument[],
+  changes: readonly Change[],
+  traces: readonly Trace[],
+): void {
+  const render = (workspace: Workspace): ReadDocument[] => readRendered("", helmTemplate(chart, workspace));
+  function compare(old: Workspace, edited: Workspace, rendered: readonly ReadDocument[], planned: Planned, when = "") {
+    let actual: unknown[];
+    try {
+      actual = objectsOf(render(edited));
+    } catch (error) {
+      if (!(error instanceof RenderError)) throw error;
+      throw new Refusal(`the chart would not render after the edit${when}`);
+    }
+    const expected = objectsOf(rendered, planned);
+    const found = differences(expected, actual);
+    // Generated passwords, certificates and dates differ between any two renderings.
+    const random = found.length > 0 ? differences(objectsOf(rendered), objectsOf(render(old))) : [];
+    const wrong = found.find((pointer) => !random.includes(pointer));
+    if (wrong) throw new Refusal(`the edit would leave ${showDifference(expected, wrong)} other than planned${when}`);
+  }
+
+  compare(before, after, documents, (workload) => changes.find((it) => it.workload === workload)?.after);
+  const paths = templatePaths(chart.folder);
+  for (const { expression, value } of switchesOf(traces)) {
+    const force = (workspace: Workspace): Workspace =>
+      workspace.with(paths.map((path) => [path, forced(workspace.read(path), expression, value)] as const));
+    let rendered: ReadDocument[];
+    try {
+      rendered = render(force(before));
+    } catch (error) {
+      // A branch that is off may need values that nobody has set.
+      if (error instanceof RenderError) continue;
+      throw error;
+    }
+    if (differences(objectsOf(documents), objectsOf(rendered)).length === 0) continue;
+    const when = ` when ${quote(expression)} is ${value ? "on" : "off"}`;
+    compare(force(before), force(after), rendered, plannedIn(rendered, documents, changes), when);
+  }
+}
+
+/** @throws Refusal if an edit of a values file, made for one chart, changes what another renders. */
+export function verifyUntouched(chart: Chart, [before, after]: readonly [Workspace, Workspace]): void {
+  const shared = chart.values.find((path) => before.read(path) !== after.read(path));
+  if (shared === undefined) return;
+  try {
+    verifyChart(chart, [before, after], readRendered("", helmTemplate(chart, before)), [], []);
+  } catch (error) {
+    if (!(error instanceof Refusal || error instanceof RenderError)) throw error;
+    throw new Refusal(`the edit of ${quote(shown(shared))} may also change the chart ${quote(shown(chart.folder))}`, [
+      "or give each chart a values file of its own, and fix one chart at a time",
+    ]);
+  }
+}
+
+/** The conditions around and inside the edited entries and the list that they join. */
+function switchesOf(traces: readonly Trace[]): { expression: string; value: boolean }[] {
+  const blocks = traces.flatMap(({ template: { lines, lists, definitions }, entry }): Block[] => {
+    const inits = initListsBeside(lines, lists, entry.list);
+    const heads = [...inits.flatMap(({ key, entries }) => [key, ...entries.map(({ head }) => head)]), ...entry.lines];
+    const included = definitions.get(includedBy(entry.head) ?? "")?.find(({ role }) => role === "content");
+    return [...heads, ...(included ? [included] : [])]
+      .flatMap((line) => line.blocks)
+      .filter((block) => !entry.list.key.blocks.includes(block));
+  });
+  const conditions = blocks.filter(({ keyword, expression }) => keyword !== "define" && !expression.includes(":="));
+  const expressions = new Set(conditions.map(({ expression }) => expression));
+  // Only an `if` can be forced on: `with` and `range` need a value.
+  const canBeOn = (expression: string): boolean =>
+    conditions.every((it) => it.expression !== expression || it.keyword === "if");
+  return [...expressions].flatMap((expression) =>
+    (canBeOn(expression) ? [false, true] : [false]).map((value) => ({ expression, value })),
+  );
+}
+
+/** Replaces an expression in every condition that holds it, so that the conditions which an edit wrote follow too. */
+function forced(text: string, expression: string, value: boolean): string {
+  const literal = expression.replace(/[^\w\s]/g, "\\$&").replace(/\s+/g, "\\s+");
+  const whole = new RegExp(`(?<=[\\s(])${literal}(?=[\\s)]|\\}\\}$)`, "g");
+  return text.replace(ACTION, (action) =>
+    /^(else\s+)?(if|with|range)\b/.test(linesOf(action)[0]?.actions[0]?.body ?? "")
+      ? action.replace(whole, value ? "true" : "(list)")
+      : action,
+  );
+}
+
+/** In another configuration, the same containers must change in the same way, as far as they are there. */
+function plannedIn(
+  rendered: readonly ReadDocument[],
+  original: readonly ReadDocument[],
+  changes: readonly Change[],
+): Planned {
+  const [these, those] = [workloadsIn(rendered), workloadsIn(original)];
+  return (workload) => {
+    const twin = these.length === those.length ? those[these.indexOf(workload)] : undefined;
+    const change = changes.find(({ workload: it }) =>
+      twin ? it === twin : it.kind === workload.kind && it.name === workload.name,
+    );
+    return change && applied(workload, change);
+  };
+}
+
+function applied(workload: Workload, { moved, order, fields, outside }: Change): Workload {
+  const object = refusing("every configuration", () => patched(workload.object, outside) as KubeObject);
+  const { path, spec } = reread(workload, object);
+  const edited = (list: typeof spec.containers = []) =>
+    list.map((it) => refusing("every configuration", () => patched(it, fields.get(it.name) ?? []) as typeof it));
+  const [regular, init] = [edited(spec.containers), edited(spec.initContainers ?? [])];
+  const initContainers = init.filter(({ name }) => !moved.includes(name));
+  for (const name of moved) {
+    const found = [...regular, ...init].filter((it) => it.name === name);
+    initContainers.splice(indexAmong(namesIn(initContainers), name, order), 0, ...found);
+  }
+  const containers = regular.filter(({ name }) => !moved.includes(name));
+  return reread(workload, withValue(object, [...path, "spec"], { ...spec, containers, initContainers }));
+}

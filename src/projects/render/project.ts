@@ -1,0 +1,54 @@
+// What a Helm chart and a family of kustomizations have in common.
+import type { Path } from "../../base/json.ts";
+import type { Workload } from "../../workload/workload.ts";
+import type { Position } from "../../commands/files/check.ts";
+import { documentsIn, type ReadDocument } from "../../manifests/documents.ts";
+import type { ProblemSink } from "../../disk/problem.ts";
+import type { Change } from "./change.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** What one run of helm or kustomize printed. */
+export interface Rendering {
+  /** The Chart.yaml or kustomization.yaml, as reports name it. */
+  readonly file: string;
+  readonly workspace: Workspace;
+  readonly text: string;
+  readonly documents: readonly ReadDocument[];
+  /** What reports say that its workloads are from, unless the text says so itself. */
+  readonly source?: string;
+  /** Where a part of one of its workloads is written. */
+  positionOf(workload: Workload, path: Path): Position;
+}
+
+export interface Project {
+  /** The file that names it in a message. */
+  readonly file: string;
+  /** @throws RenderError */
+  render(workspace: Workspace, onProblem?: ProblemSink): Rendering[];
+  /**
+   * The edits that make these changes to the renderings.
+   * @throws Refusal unless rendering them gives just that.
+   */
+  fix(workspace: Workspace, before: readonly Rendering[], changes: readonly Change[]): Workspace;
+}
+
+/** Why a chart or kustomization is left as it is. */
+export class Refusal extends Error {
+  override readonly name = "Refusal";
+  /** What a person has to do in the source, beyond the change to the Pod. */
+  readonly advice: readonly string[];
+
+  constructor(message: string, advice: readonly string[] = []) {
+    super(message);
+    this.advice = advice;
+  }
+}
+
+export const readRendered = (file: string, text: string, onProblem?: ProblemSink): ReadDocument[] => [
+  ...documentsIn({ file, text, found: false }, ({ line, message, ...problem }) =>
+    onProblem?.({ ...problem, message: `in line ${line} of what it renders: ${message}` }),
+  ),
+];
+
+export const workloadsIn = (documents: readonly ReadDocument[]): Workload[] =>
+  documents.flatMap(({ manifests }) => manifests.map(({ workload }) => workload));

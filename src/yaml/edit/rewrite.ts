@@ -1,0 +1,84 @@
+import { isDeepStrictEqual } from "node:util";
+import jsonPatch, { type Operation } from "fast-json-patch";
+import { SourceError } from "../../disk/problem.ts";
+import { applyEdits, lineBreakOf } from "../text.ts";
+import { parseDocument, type Document } from "../document.ts";
+import { UNUSUAL_BREAK, unusualBreakName } from "../line-breaks.ts";
+import { locate } from "../locate.ts";
+import { UNKNOWN_ALIAS } from "../values.ts";
+import { draftOf, keysOf, subjectOf, type Side } from "./draft.ts";
+import { Editor } from "./editor.ts";
+
+/**
+ * The text of a document after a JSON Patch of add, remove, replace and move, with every comment and all other text
+ * kept. The result is parsed again, and must hold just what the patch gives.
+ * @throws SourceError if it does not.
+ */
+export function rewrite(document: Document, patch: readonly Operation[]): string {
+  const expected = patched(document.value, patch);
+  let refusal: SourceError | undefined;
+  // A helper that uses an anchor of the work can only follow it.
+  for (const side of ["before", "after"] as const) {
+    const text = edited(document, patch, side);
+    const result = tryParse(document, text);
+    const faithful = !(result instanceof SourceError) && isDeepStrictEqual(copyOf(result.value), expected);
+    if (faithful && isDeepStrictEqual(commentsOf(result), commentsOf(document))) return text;
+    refusal = explain(document, patch, result);
+  }
+  throw refusal as SourceError;
+}
+
+/** In the copy, an alias no longer shares its anchor's value. */
+const copyOf = <T>(value: T): T => JSON.parse(JSON.stringify(value)) as T;
+
+/** A copy of a value with a patch applied. @throws JsonPatchError if the patch does not fit. */
+export function patched(value: unknown, patch: readonly Operation[]): unknown {
+  let current = copyOf(value);
+  const apply = (operation: Operation): unknown => {
+    const { newDocument, removed } = jsonPatch.applyOperation(current, operation, true) as Applied;
+    current = newDocument;
+    return removed;
+  };
+  for (const operation of copyOf(patch)) {
+    // The library would look for the target of a move before it has taken the value out.
+    if (operation.op !== "move") apply(operation);
+    else apply({ op: "add", path: operation.path, value: apply({ op: "remove", path: operation.from }) });
+  }
+  return current;
+}
+
+interface Applied {
+  readonly newDocument: unknown;
+  readonly removed?: unknown;
+}
+
+function edited(document: Document, patch: readonly Operation[], side: Side): string {
+  // Whole lines are moved, so the last one borrows a line break if it has none.
+  const borrowed = /[\r\n]/.test(document.text.slice(-1)) ? "" : lineBreakOf(document.text);
+  const complete = { ...document, text: document.text + borrowed };
+  const text = applyEdits(complete.text, new Editor(complete, draftOf(document, patch, side)).edits());
+  return borrowed ? text.replace(/(\r\n?|\n)$/, "") : text;
+}
+
+function tryParse({ start, firstLine }: Document, text: string): Document | SourceError {
+  try {
+    return parseDocument({ text, start, firstLine });
+  } catch (error) {
+    if (error instanceof SourceError) return error;
+    throw error;
+  }
+}
+
+const commentsOf = ({ text, comments }: Document): string[] =>
+  comments.map(({ start, end }) => text.slice(start, end)).sort();
+
+function explain(document: Document, patch: readonly Operation[], result: Document | SourceError): SourceError {
+  const unusual = UNUSUAL_BREAK.exec(document.text);
+  if (unusual) return new SourceError(`${unusualBreakName(unusual[0])} ends a line here for kubectl`, unusual.index);
+  const pointer = patch.find((operation) => operation.op === "move")?.from ?? patch[0]?.path ?? "";
+  const what = subjectOf(document.value, pointer);
+  const { offset } = locate(document, keysOf(pointer));
+  if (result instanceof SourceError && result.message === UNKNOWN_ALIAS)
+    return new SourceError(`an edit of ${what} would put a YAML alias ahead of its anchor's definition`, offset);
+  return new SourceError(`an edit of ${what} in this layout would change or lose other text`, offset);
+}
