@@ -1,5 +1,5 @@
 # Helm 4 takes a post-renderer only as a plugin. This one runs the native-sidecars on the PATH:
-# docs/ci.md says how to install that at a pinned revision.
+# docs/reference/ci.md says how to install that at a pinned revision.
 apiVersion: v1
 type: postrenderer/v1
 name: native-sidecars

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { PAGES } from "../scripts/docs/pages.js";
@@ -6,7 +6,11 @@ import { RULES } from "../src/rules/rules.ts";
 
 const root = join(import.meta.dirname, "..");
 const read = (path) => readFileSync(join(root, path), "utf8");
-const docs = readdirSync(join(root, "docs")).map((name) => `docs/${name}`);
+const filesIn = (folder) =>
+  readdirSync(join(root, folder), { recursive: true })
+    .map((name) => `${folder}/${name}`)
+    .filter((path) => statSync(join(root, path)).isFile());
+const docs = filesIn("docs");
 
 test.each(Object.keys(PAGES))("%s is what `npm run docs` writes", (path) => expect(read(path)).toBe(PAGES[path]()));
 
@@ -27,18 +31,37 @@ test("the README lists every page", () => {
   for (const path of docs) expect(read("README.md")).toContain(`(${path})`);
 });
 
+const withoutCode = (text) => text.replace(/^ *```[^]*?^ *```/gm, "");
+
+/** The anchors that GitHub gives a page's headings. */
 const anchorsOf = (text) =>
-  [...text.matchAll(/^#+ (.*)$/gm)].map(([, title]) =>
+  [...withoutCode(text).matchAll(/^#+ (.*)$/gm)].map(([, title]) =>
     title
       .toLowerCase()
       .replace(/[^\w -]/g, "")
       .replaceAll(" ", "-"),
   );
 
-test.each(["README.md", ...docs])("the links of %s lead somewhere", (page) => {
-  const broken = [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].filter(([, file, anchor]) => {
-    const target = file ? join(dirname(page), file) : page;
-    return !existsSync(join(root, target)) || (anchor && !anchorsOf(read(target)).includes(anchor));
-  });
+const exists = (path, anchor) => existsSync(join(root, path)) && (!anchor || anchorsOf(read(path)).includes(anchor));
+
+test.each(["README.md", "certs/README.md", ...docs])("the links of %s lead somewhere", (page) => {
+  const links = [...withoutCode(read(page)).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)];
+  const broken = links.filter(([, file, anchor]) => !exists(file ? join(dirname(page), file) : page, anchor));
   expect(broken.map(([link]) => link)).toEqual([]);
+});
+
+test("each page that the code, the chart or a test names exists", () => {
+  const files = ["src", "manifests", "scripts", "helm-plugin", "bench", "examples", "test"]
+    .flatMap(filesIn)
+    // These cite the manuals of other projects.
+    .filter((path) => !path.startsWith("src/catalog/entries/") && !/^test\/cases|node_modules/.test(path));
+  const mentions = [...files, "action.yml"].flatMap((file) =>
+    [...read(file).matchAll(/(?<![\w/-])(docs\/[\w/-]+\.md)(?:#([\w-]+))?/g)].map(([, path, anchor]) => ({
+      file,
+      path,
+      anchor,
+    })),
+  );
+  expect(mentions).not.toEqual([]);
+  expect(mentions.filter(({ path, anchor }) => !exists(path, anchor))).toEqual([]);
 });

@@ -20,16 +20,16 @@ A container with no \`command\` runs its image's entrypoint, so the image says w
 | \`registry.example.com/team/redis:7-alpine\` | Redis: an entry marked **Copies** counts under any owner with a tag like its own and the variables shown, unless the name has a word such as \`backup\` |
 | \`postgres-backup\` | no match |
 
-An unconfirmed image is a suspect too, without one of these.
+An image marked **Unconfirmed** is a suspect too, unless it has such a port or sign.
 
 ## Programs
 
-A program in \`command\` or in a shell script counts in the entry's own images. In any other it counts when it is found on the \`PATH\`, is in a system folder or its package's \`bin\`, or is given one of its **Signs**. So \`/scripts/postgres\` is only a suspect. One marked † has a name that other software shares, and needs its own image or a sign.
+A program in \`command\` or in a shell script counts in the entry's own images. In any other image it counts when it is found on the \`PATH\`, is in a system folder or its package's \`bin\`, or is given one of its **Signs**. So \`/scripts/postgres\` is only a suspect. A program marked † has a name that other software shares, and needs its own image or a sign.
 
 - **Serves** lists the forms that never exit. \`*\` stands for any text, \`...\` for further operands, \`$NAME\` for a variable and \`$*\` for any \`envFrom\`. Other flags are allowed.
 - **Exits** lists what makes such a form end or fork. Help and version flags always do, and so does any other subcommand.
-- **Suspect** says when a serving form is not certain. Nor is it when a variable could hide one of the exits (in the arguments, in \`valueFrom\`, or in \`envFrom\` where that is marked), or when a word after an unknown flag could be the real subcommand.
-- A suspect is never moved. If all that speaks against it is marked ‡, it would have ended soon, so it may be finished once it has outlived the work by \`afterSeconds\`.
+- **Suspect** says when a serving form is not certain. It is also uncertain when a variable could hide one of the exits (in the arguments, in \`valueFrom\`, or in \`envFrom\` where that is marked), or when a word after an unknown flag could be the real subcommand.
+- A suspect is never moved. ‡ marks a doubt under which the program would exit soon. If all its doubts are marked so, it may be finished once it has outlived the work by \`afterSeconds\`.
 - A Vault or OpenBao agent that no injector added stays a suspect, and is not finished. Its config is not in the manifest, and may run a command such as a snapshot, even in its own image. Name it in \`native-sidecars/helpers\` or the config.
 - **Own work** goes on after the Pod's work. Such a helper is neither moved nor finished.
 - **Ports** are the defaults, which flags and variables may change; "local" means loopback. **Ready** is the check for a startup probe.
@@ -120,7 +120,7 @@ const entryRow = (entry) =>
 
 const table = (headings, rows) => [row(headings), `|${"---|".repeat(headings.length)}`, ...rows].join("\n");
 
-/** The text of docs/catalog.md. */
+/** The text of docs/reference/catalog.md. */
 export function catalogPage() {
   const families = Object.entries(FAMILIES).map(
     ([heading, entries]) =>

@@ -12,7 +12,7 @@ const SKIPS = {
 };
 const TREATMENTS = {
   move: "moved in the Pod",
-  leave: "left, since a move would give a second one",
+  leave: "left, since a move would make it inject another",
   stopped: "left, since its owner stops it",
 };
 
@@ -50,20 +50,20 @@ These tables were compiled by a model from each project's source and documentati
 
 ## Controllers and deploy tools
 
-One marker is enough, on the object or on its templates. \`skip\` means that nothing is changed or reported. \`pods-only\` means that the stored object stays as written and its Pods are converted, which also holds for any Job or CronJob with a controller owner. If several match, \`skip\` wins over \`pods-only\`, and that over \`convert\`. A protected container is never moved. The [config file](config.md#controllers) adds to this table.
+One marker is enough, on the object or on its templates. \`skip\` means that nothing is changed or reported. \`pods-only\` means that the stored object stays as written and its Pods are converted, which also holds for any Job or CronJob with a controller owner. If several match, the order is \`skip\`, \`pods-only\`, \`convert\`. A protected container is never moved. The [config file](config.md#controllers) adds to this table.
 
 ${table(["Name", "Markers", "Policy", "Protected containers"], CONTROLLERS.map(controller))}
 
 | Name | Worth knowing |
 |---|---|
-| Flyte | A task whose Pod has the annotation \`primary_container_name\` ends with that container. Any other waits for all, so write its helpers as native sidecars in the Pod template. |
+| Flyte | A task whose Pod has the annotation \`primary_container_name\` ends with that container. Any other task waits for all its containers, so write its helpers as native sidecars in the Pod template. |
 | Spark | With \`spark.kubernetes.executor.checkAllContainers\`, a helper that crashes fails its executor. Once it is moved, it is restarted instead. |
 | Dagster | In releases from before December 2024, \`execute_k8s_job\` takes a ready sidecar for a started Pod, and fails on reading the log. |
 | Flux | A rejected Job fails the whole Kustomization, at its dry run. |
 
 ## Injectors
 
-Injectors treat \`containers\` and \`initContainers\` differently, so the early pass first puts the helpers of a converted template back as they were written. The injectors then see the same Pod under both converting modes, and the late pass converts it afresh. If that pass would not move one of them, as after a change of the config, the Pod keeps the template's conversion.
+Injectors treat \`containers\` and \`initContainers\` differently, so the early pass first puts the helpers of a converted template back as they were written. The injectors then see the same Pod under both converting modes, and the late pass converts it afresh. If the late pass would not move one of those helpers, as after a change of the config, the Pod keeps the template's conversion.
 
 The early pass also sets an injector's native switch to \`"true"\`, unless the Pod sets it itself, declines injection, names the proxy in \`keep\`, or has a workaround that stops the proxy. A review does not show the namespace's labels, so a switch is set even where that injector is not installed, and does nothing there. The late pass deals with what is still a regular container. Istio's stub, an \`istio-proxy\` with \`image: auto\`, is never moved.
 
@@ -76,11 +76,11 @@ ${table(
 
 ### Beside an injector
 
-A helper that is "moved only in the Pod" is left alone by \`fix\` and in the template. One that stays can still be finished. An annotation overrides none of these.
+A helper that is "moved only in the Pod" is left alone by \`fix\` and in the template. A helper that stays can still be finished. An annotation overrides none of these.
 
 | Injector | What it does | What follows |
 |---|---|---|
-| Every mesh and VPN | Until its proxy is up, the Pod has no network, and the kubelet's probes fail | A helper with a startup probe or a \`postStart\` hook is moved only in the Pod, unless the template switches Istio or Linkerd to native. It stays if the proxy stays regular; an annotated one stays only for a network startup probe |
+| Every mesh and VPN | Until its proxy is up, the Pod has no network, and the kubelet's probes fail | A helper with a startup probe or a \`postStart\` hook is moved only in the Pod, unless the template switches Istio or Linkerd to native. It stays if the proxy stays regular; an annotated helper stays only for a network startup probe |
 | Istio | Names the first container as \`kubectl.kubernetes.io/default-container\`, which would make a helper look like the point of the Pod | Where a helper is first, the early pass names the work |
 | Linkerd | Before 2.20, refuses its native switch beside \`proxy-wait-before-exit-seconds\` | The switch is not set, and the late pass moves the proxy. If a namespace has that annotation, set it on the Job's template too |
 | Consul | With its transparent proxy, passes HTTP probes on to regular containers only | A helper with such a probe stays |

@@ -4,7 +4,7 @@ import { rulesPage } from "./rules.js";
 
 /** The generated pages, by their path from the root of the project. */
 export const PAGES = {
-  "docs/catalog.md": catalogPage,
-  "docs/controllers.md": controllersPage,
-  "docs/rules.md": rulesPage,
+  "docs/reference/catalog.md": catalogPage,
+  "docs/reference/controllers.md": controllersPage,
+  "docs/reference/rules.md": rulesPage,
 };

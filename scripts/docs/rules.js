@@ -4,7 +4,7 @@ const INTRODUCTION = `# Rules
 
 <!-- Generated from src/rules by \`npm run docs\`. -->
 
-The webhook, \`check\` and the library apply the same rules. An error fails \`check\`, and rejects in the cluster [where that stops no schedule and blocks no edit](modes.md#what-is-rejected). The [config file](config.md#rules) can change a severity. One mistake gives one error.
+The webhook, \`check\` and the library apply the same rules. An error fails \`check\`, and in the cluster it [may reject the object](modes.md#what-is-rejected). The [config file](config.md#rules) can change a severity. One mistake gives one error.
 `;
 
 export const rulesPage = () =>

@@ -1,4 +1,4 @@
-// What a converted template remembers, so that the conversion can be undone. docs/annotations.md has the format.
+// What a converted template remembers, so that the conversion can be undone. docs/reference/annotations.md has the format.
 import { CONVERTED, namesIn, ORIGINAL, textOf } from "../workload/annotations.ts";
 import { isList, isRecord, valueAt } from "../base/json.ts";
 import type { Labels } from "../workload/objects.ts";

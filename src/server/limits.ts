@@ -1,4 +1,4 @@
-// Each of these is stated in docs/operations.md.
+// Each of these is stated in docs/reference/webhook.md#limits.
 
 const MIB = 1024 * 1024;
 

@@ -102,5 +102,7 @@ test("two watchers do not count a Pod twice, and the alert names the namespace",
 test("each alert has a case here and a row in the manual", () => {
   const alerts = parse(readFileSync(RULES, "utf8")).groups.flatMap(({ rules }) => rules.map(({ alert }) => alert));
   expect(new Set(CASES.map(([alert]) => `NativeSidecars${alert}`))).toEqual(new Set(alerts));
-  expect(readFileSync(join(ROOT, "docs/operations.md"), "utf8").match(/(?<=^\| `)NativeSidecars\w+/gm)).toEqual(alerts);
+  expect(
+    readFileSync(join(ROOT, "docs/reference/monitoring.md"), "utf8").match(/(?<=^\| `)NativeSidecars\w+/gm),
+  ).toEqual(alerts);
 });

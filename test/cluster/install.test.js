@@ -430,7 +430,7 @@ describe.skipIf(!cluster.folder)("the image (needs the local node, to load it in
 
       test("the emergency command lifts that and stops the watcher, and an upgrade brings all back", async () => {
         const command = `kubectl delete ${CONFIGURATIONS} -l app.kubernetes.io/name=native-sidecars`;
-        expect(readFileSync(join(ROOT, "docs/operations.md"), "utf8")).toContain(command);
+        expect(readFileSync(join(ROOT, "docs/reference/outages.md"), "utf8")).toContain(command);
         await cluster.kubectl(command.split(" ").slice(1));
         const create = () => spaces.enforce.attempt(["create", "--dry-run=server", "-f", "-"], job("new"));
         await until("enforce to be lifted", async () => (await create()).code === 0);

@@ -75,7 +75,7 @@ describe("the GitHub Action", () => {
   const action = readFileSync("action.yml", "utf8");
 
   test("passes actionlint, as do the manual's workflows", async () => {
-    const blocks = [...readFileSync("docs/ci.md", "utf8").matchAll(/```yaml\n(on: .*?)```/gs)];
+    const blocks = [...readFileSync("docs/reference/ci.md", "utf8").matchAll(/```yaml\n(on: .*?)```/gs)];
     expect(blocks).not.toEqual([]);
     const workflows = blocks.map(([, text], index) => [
       `.github/workflows/${index}.yml`,

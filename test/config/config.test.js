@@ -17,7 +17,7 @@ test("the schema is valid, and knows every rule and role", () => {
 });
 
 test("the manual's example loads", async () => {
-  const [, example] = /```yaml\n(.*?)```/s.exec(readFileSync("docs/config.md", "utf8"));
+  const [, example] = /```yaml\n(.*?)```/s.exec(readFileSync("docs/reference/config.md", "utf8"));
   const [{ rules, ...rest }] = valuesOf(example);
   expect(await load(example)).toMatchObject(rest);
 });

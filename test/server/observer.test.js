@@ -88,8 +88,7 @@ test("the alerts name only metrics that exist, and the manual lists them all", (
       .filter((name) => name.startsWith("native_sidecars_")),
   );
   expect([...webhook, ...watcher]).toEqual(expect.arrayContaining([...namesIn("manifests/chart/alerts.yaml")]));
-  expect(namesIn("docs/operations.md")).toEqual(new Set(webhook));
-  expect(namesIn("docs/watcher.md")).toEqual(new Set(watcher));
+  expect(namesIn("docs/reference/monitoring.md")).toEqual(new Set([...webhook, ...watcher]));
 });
 
 test("warn mode logs its findings", async () => {
