@@ -1,3 +1,3 @@
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({ test: { include: ["test/release/record.js"], testTimeout: 300_000 } });
+export default defineConfig({ test: { include: ["test/release/record.js"], testTimeout: 500_000 } });

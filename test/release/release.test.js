@@ -1,4 +1,4 @@
-// This tree against recorded/, which record.js made from the release. It may add, but neither remove nor reshape.
+// This tree against recorded/, which record.js made from each release. It may add, but neither remove nor reshape.
 import { X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import { connect } from "node:net";
@@ -6,15 +6,18 @@ import { join } from "node:path";
 import { connect as connectTls, createServer } from "node:tls";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { withValue } from "../../src/base/json.ts";
+import * as library from "../../src/index.ts";
 import { fileWith, kubeconfigFor, mockApi } from "../support/mock-api.js";
 import { localCertificate } from "../server/support/https.js";
 import { submit } from "../support/admission.js";
-import { job, PROXY, sidecarsOf, WORK } from "../support/workloads.js";
+import { sidecarsOf } from "../support/workloads.js";
+import { RELEASES } from "./support/build.js";
+import { effectOfConfig, outcomesOf } from "./support/effects.js";
 import { KEY_FIELDS, pemOf } from "./support/keys.js";
 import { offeredBy, PARTS } from "./support/offers.js";
-import { HEAD, json, run, serve } from "./support/programs.js";
+import { HEAD, json, serve } from "./support/programs.js";
 import { shapeOf } from "./support/shape.js";
-import { convertedCronJobs, recorded, recordedPath } from "./support/stored.js";
+import { convertedCronJobs, recorded, recordedPath, releasesWith } from "./support/stored.js";
 
 const missing = (before, now) => before.filter((fact) => !now.includes(fact));
 
@@ -25,8 +28,10 @@ test("a shape may grow, but a field that goes or changes its type is missed", ()
   expect(lost({ evidence: ["a"], verdict: "main" })).toEqual(["r.verdict = work"]);
 });
 
-test.for(Object.keys(PARTS))("all that the release offers is still there: %s", async (part) => {
-  expect(missing(recorded("offered")[part], await offeredBy(HEAD, part))).toEqual([]);
+test.for(Object.keys(PARTS))("all that the releases offer is still there: %s", async (part) => {
+  const offered = RELEASES.flatMap((release) => recorded(release, "offered")[part] ?? []);
+  expect(offered).not.toEqual([]);
+  expect(missing(offered, await offeredBy(HEAD, part))).toEqual([]);
 });
 
 /** What an author wrote: the spec, and kubectl's copy of the source. */
@@ -39,8 +44,8 @@ function written({ metadata, spec }) {
   return { spec: stored, source: source && JSON.parse(source) };
 }
 
-describe("the CronJobs that the release converted", () => {
-  const all = convertedCronJobs();
+describe.each(RELEASES)("the CronJobs that %s converted", (release) => {
+  const all = convertedCronJobs(release);
 
   async function reverted(objects) {
     const intercept = ({ method, body }) =>
@@ -79,8 +84,8 @@ async function overTls({ url }) {
   return fileWith(kubeconfigFor(`https://127.0.0.1:${front.address().port}`));
 }
 
-test("the release's certificate Secret is served as it is", async () => {
-  const secret = recorded("secret");
+test.for(RELEASES)("the certificate Secret of %s is served as it is", async (release) => {
+  const secret = recorded(release, "secret");
   for (const field of KEY_FIELDS) secret.data[field] = btoa(pemOf(field));
   const { name, namespace, creationTimestamp } = secret.metadata;
   const answers = {
@@ -102,22 +107,35 @@ test("the release's certificate Secret is served as it is", async () => {
   expect(mock.requests.filter(({ method }) => method !== "GET")).toEqual([]);
 });
 
-test("a config file of the release has the same effect", async () => {
-  const config = ["--config", recordedPath("config.yaml")];
-  const helpers = [
-    { name: "tunnel", image: "registry.example.com/team/tunnel:1" },
-    { name: "log-tail", image: "example.com/tail:1" },
-  ];
-  const items = [
-    job([WORK, ...helpers, { name: "import", image: "fluent/fluent-bit:3.2" }]),
-    job([WORK, PROXY], { name: "skipped", labels: { pipeline: "a", stage: "build" } }),
-  ];
-  const file = fileWith({ apiVersion: "v1", kind: "List", items });
-  const findings = (await json(HEAD, ["check", file, ...config])).workloads.flatMap((one) => one.findings);
-  expect(findings.map(({ severity, rule, container }) => `${severity} ${rule} ${container}`)).toEqual([
-    "warning blocking-helper tunnel",
-    "warning blocking-helper log-tail",
-  ]);
-  const fixed = JSON.parse((await run(HEAD, ["fix", file, ...config])).stdout);
-  expect(fixed.items.map((item) => sidecarsOf(item).sort())).toEqual([["log-tail", "tunnel"], []]);
+test.for(RELEASES)("a config file of %s has the same effect", async (release) => {
+  expect(await effectOfConfig(HEAD, recordedPath(release, "config.yaml"))).toEqual(recorded(release, "config-effect"));
+});
+
+describe.each(releasesWith("finished"))("what finish of %s stored", (release) => {
+  const { hung, finished, configMap, outcomes } = recorded(release, "finished");
+  const saved = (...items) => ["-f", fileWith({ apiVersion: "v1", kind: "List", items })];
+
+  test("a finished Pod keeps its result, and is not finished again", async () => {
+    const pods = finished.filter(({ kind }) => kind === "Pod");
+    expect(pods.map((pod) => pod.metadata.labels["native-sidecars/finished"])).toEqual(["Failed", "Succeeded"]);
+    expect(outcomesOf(library, finished)).toEqual(outcomes);
+    const report = await json(HEAD, ["finish", ...saved(...finished, configMap)]);
+    expect(report.pods.map(({ action }) => action)).toEqual(["leave", "leave"]);
+  });
+
+  test("the marks on a finished Pod are no mistake in a copy of it", () => {
+    const pods = finished.filter(({ kind }) => kind === "Pod");
+    const rules = pods.flatMap((pod) => library.validate(pod).findings).map(({ rule }) => rule);
+    expect(rules).not.toContain("invalid-annotation");
+  });
+
+  test("a namespace's ConfigMap still names the helper", async () => {
+    const phases = async (...items) => {
+      const { pods, warnings } = await json(HEAD, ["finish", "--delay=0s", ...saved(...items)]);
+      expect(warnings.join()).not.toContain("ConfigMap");
+      return pods.map(({ phase }) => phase);
+    };
+    expect(await phases(...hung)).toEqual([undefined, undefined]);
+    expect(await phases(...hung, configMap)).toEqual(["Failed", "Succeeded"]);
+  });
 });

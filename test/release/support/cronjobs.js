@@ -1,11 +1,11 @@
-// The CronJobs that the release is given to convert.
+// The CronJobs that a release is given to convert.
 import { cronJob, PROXY, script, sharing, WORK } from "../../support/objects.js";
 
 const proxy = { ...PROXY, env: [{ name: "CSQL_PROXY_QUIET", value: "true" }] };
 const killSwitch = { exec: { command: ["test", "!", "-f", "/shared/done"] } };
 
 const CONTAINERS = {
-  // The helper is last and loses nothing, so the release writes no `original`.
+  // The helper is last and loses nothing, so a release writes no `original`.
   plain: [WORK, proxy],
   original: [
     sharing({ name: "web", image: "nginx:1.27", livenessProbe: killSwitch }),
@@ -16,9 +16,17 @@ const CONTAINERS = {
 };
 
 /** Each source, with the flags of its `kubectl apply`. */
-export const APPLIED = Object.entries(CONTAINERS).flatMap(([kind, containers]) =>
+const applied = (kind, containers, annotations) =>
   Object.entries({ client: [], server: ["--server-side"] }).map(([side, flags]) => ({
-    source: cronJob(containers, { name: `${kind}-${side}-side`, volumes: [{ name: "shared", emptyDir: {} }] }),
+    source: cronJob(containers, {
+      name: `${kind}-${side}-side`,
+      volumes: [{ name: "shared", emptyDir: {} }],
+      annotations,
+    }),
     flags,
-  })),
-);
+  }));
+
+export const APPLIED = Object.entries(CONTAINERS).flatMap(([kind, containers]) => applied(kind, containers));
+
+/** The proxy gets a startup probe, which takes version 2 of `original`. */
+export const AWAITED = applied("awaited", [proxy, WORK], { "native-sidecars/wait-for": proxy.name });

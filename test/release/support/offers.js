@@ -5,12 +5,14 @@ import { pathToFileURL } from "node:url";
 import { parse, parseAllDocuments } from "yaml";
 import { mockApi } from "../../support/mock-api.js";
 import { configurations, cronJobOf, namespace, run as recordedRun } from "../../commands/objects.js";
-import { replay } from "../../outcome/replay.js";
+import { minutesInto, replay } from "../../outcome/replay.js";
 import { client } from "../../server/support/https.js";
 import { reviewOf } from "../../support/admission.js";
-import { job, jobPod, PROXY, WORK } from "../../support/objects.js";
-import { HEAD, json, run, serve } from "./programs.js";
-import { leavesOf, shapeOf, sorted } from "./shape.js";
+import { job, jobPod, PRIVATE, PROXY, WORK } from "../../support/objects.js";
+import { RELEASES } from "./build.js";
+import { finishReports, watcher } from "./finishing.js";
+import { commandsOf, HEAD, json, run, serve } from "./programs.js";
+import { leavesOf, metricsIn, shapeOf, sorted } from "./shape.js";
 import { convertedCronJobs } from "./stored.js";
 
 const CASES = join(HEAD, "test/cases");
@@ -22,7 +24,7 @@ const recordings = () => readdirSync(join(HEAD, "test/outcome/recordings")).map(
 
 async function library(root) {
   const exported = await import(pathToFileURL(join(root, "dist/index.js")).href);
-  const { admit, analyze, convert, jobOutcome, podOutcome, validate } = exported;
+  const { admit, analyze, convert, decideFinish, jobOutcome, podOutcome, validate } = exported;
   const objects = readdirSync(CASES).flatMap((file) => parseAllDocuments(read(CASES, file)).map((one) => one.toJS()));
   const moments = recordings().flatMap(replay);
   const decisions = ["prepare", "mutate", "validate"].flatMap((route) =>
@@ -54,6 +56,17 @@ async function library(root) {
       "jobOutcome",
       moments.filter(({ job }) => job).map(({ job, pods }) => jobOutcome(job, pods)),
     ),
+    ...shapeOf(
+      "decideFinish",
+      moments
+        .filter(({ job }) => job)
+        .flatMap((moment) =>
+          [0, 60].flatMap((minutes) =>
+            moment.pods.map((pod) => decideFinish?.(pod, { now: minutesInto(moment, minutes) })),
+          ),
+        ),
+      // `hang` is not in the declared type of the result.
+    ).filter((fact) => !fact.startsWith("decideFinish.hang")),
   ];
 }
 
@@ -74,7 +87,7 @@ async function flags(root) {
       ],
     );
   };
-  return (await Promise.all(["check", "fix", "serve", "scan", "why", "doctor", "revert"].map(ofCommand))).flat();
+  return (await Promise.all((await commandsOf(root)).map(ofCommand))).flat();
 }
 
 const fileReports = async (root) => [
@@ -90,7 +103,7 @@ async function clusterReports(root) {
     owner,
     ...recordedRun("blocking-helper", { name: "backup-1", owner, minutes: 60, requests }),
     ...["lost-policy", "unknown-helper", "work-fails"].flatMap((name) => recordedRun(name, { minutes: 60, requests })),
-    ...convertedCronJobs().map(({ converted }) => converted),
+    ...convertedCronJobs(RELEASES[0]).map(({ converted }) => converted),
     ...configurations(),
   ];
   const intercept = ({ method, path, body }) => {
@@ -123,11 +136,7 @@ async function server(root) {
   facts.push(`POST with no review: ${refused.status}`, ...shapeOf("refusal", [refused.body]));
   for (const path of ["/healthz", "/readyz", "/metrics"]) facts.push(`GET ${path}: ${(await get(path)).status}`);
 
-  const metrics = await (await get("/metrics")).text();
-  const labels = [...metrics.matchAll(/^(native_sidecars_\w+)\{(.*)\}/gm)].flatMap(([, name, pairs]) =>
-    pairs.split(",").map((pair) => `metric ${name}{${pair.startsWith("le=") ? "le" : pair}}`),
-  );
-  return [...facts, ...labels, ...metrics.match(/(?<=^# )TYPE native_sidecars_.*/gm)];
+  return [...facts, ...metricsIn(await (await get("/metrics")).text())];
 }
 
 /** The keys, types and choices that a schema lets a user write. */
@@ -142,6 +151,39 @@ const chart = (root) => [
   ...leavesOf({ ...parse(read(root, "manifests/chart/values.yaml")), resources: {} }, "default"),
 ];
 
+const config = (root) => allowedBy(read(root, "config.schema.json"), "config");
+
+/** What people apply by its path, or select by its name or label. */
+function manifests(root) {
+  const files = readdirSync(join(root, "manifests"), { recursive: true }).filter((file) =>
+    /^(?!chart).*\.yaml$/.test(file),
+  );
+  const objects = files.flatMap((file) => parseAllDocuments(read(root, "manifests", file)).map((one) => one.toJS()));
+  const webhooks = objects.flatMap((object) => object?.webhooks ?? []);
+  return [
+    ...files.map((file) => `file ${file}`),
+    ...objects.filter((object) => object?.metadata).map(({ kind, metadata }) => `${kind} ${metadata.name}`),
+    ...webhooks.flatMap(({ clientConfig, namespaceSelector }) =>
+      namespaceSelector.matchExpressions
+        .filter(({ operator }) => operator === "In")
+        .flatMap(({ key, values }) => values.map((value) => `${key}=${value} calls ${clientConfig.service.path}`)),
+    ),
+    ...read(root, "manifests/chart/alerts.yaml").match(/alert: \w+/g),
+  ];
+}
+
+/** What each annotation that an author may write does to a Job. */
+async function annotations(root) {
+  const { convert } = await import(pathToFileURL(join(root, "dist/index.js")).href);
+  const written = { helpers: PRIVATE.name, mains: WORK.name, keep: PROXY.name, skip: "true", "wait-for": PROXY.name };
+  return Object.entries(written).map(([key, value]) => {
+    const { object } = convert(job([WORK, PROXY, PRIVATE], { annotations: { [`native-sidecars/${key}`]: value } }));
+    const { initContainers = [] } = object.spec.template.spec;
+    const sidecars = initContainers.map(({ name, startupProbe }) => (startupProbe ? `${name} (awaited)` : name));
+    return `${key}: ${value} moves [${sidecars.join(", ")}]`;
+  });
+}
+
 function packaging(root) {
   const { bin, exports } = JSON.parse(read(root, "package.json"));
   return [
@@ -152,6 +194,19 @@ function packaging(root) {
   ];
 }
 
-export const PARTS = { library, flags, fileReports, clusterReports, server, chart, packaging };
+export const PARTS = {
+  library,
+  flags,
+  fileReports,
+  clusterReports,
+  finishReports,
+  server,
+  watcher,
+  annotations,
+  config,
+  chart,
+  manifests,
+  packaging,
+};
 
 export const offeredBy = async (root, part) => sorted(await PARTS[part](root));

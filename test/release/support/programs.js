@@ -1,4 +1,4 @@
-// Runs the programs of a built tree: this one, or the release.
+// Runs the programs of a built tree: this one, or a release.
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
@@ -24,11 +24,19 @@ export async function json(root, args, format = "json") {
   return JSON.parse(stdout);
 }
 
-/** Runs `serve` until the test ends, and resolves to its ports. */
-export async function serve(root, args = [], { nodeArgs = [], env } = {}) {
+export async function commandsOf(root) {
+  const { stdout } = await run(root, ["--help"]);
+  return stdout.match(/(?<=^ {2})[a-z]+(?= \[options\])/gm);
+}
+
+export const serve = (root, args = [], options) => start(root, ["serve", "--port=0", ...args], "listening", options);
+
+export const watch = (root, args) => start(root, ["watch", ...args], "watching");
+
+/** Runs a command until the test ends, and resolves to its ports once it has logged `readyMessage`. */
+async function start(root, args, readyMessage, { nodeArgs = [], env } = {}) {
   const cwd = mkdtempSync(join(tmpdir(), "release-"));
-  const flags = ["--host=127.0.0.1", "--port=0", "--health-port=0", ...args];
-  const child = spawn(process.execPath, [...nodeArgs, mainOf(root), "serve", ...flags], {
+  const child = spawn(process.execPath, [...nodeArgs, mainOf(root), ...args, "--host=127.0.0.1", "--health-port=0"], {
     cwd,
     env: { ...process.env, ...env },
     stdio: ["ignore", "pipe", "inherit"],
@@ -41,9 +49,9 @@ export async function serve(root, args = [], { nodeArgs = [], env } = {}) {
   });
   for await (const line of createInterface(child.stdout)) {
     const { msg, port, healthPort } = JSON.parse(line);
-    if (msg !== "listening") continue;
+    if (msg !== readyMessage) continue;
     setImmediate(() => child.stdout.resume());
     return { port, healthPort, certificates: join(cwd, "certs") };
   }
-  throw new Error("the server did not start");
+  throw new Error(`${args[0]} did not start`);
 }

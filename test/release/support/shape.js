@@ -1,12 +1,16 @@
 // A shape is a sorted list of facts, so "nothing was removed or changed" means that one list holds the other.
 
 /** Under these keys a caller compares the value, so each value that occurs is part of the shape. */
-const ENUMERATED = new Set(["verdict", "list", "rule", "severity", "state", "status", "result", "topic", "level"]);
+const ENUMERATED = /^(verdict|list|rule|severity|state|status|result|topic|level|action|phase|needs)$/;
+
+/** A `reason` is either a sentence for a person, or one CamelCase word as in Kubernetes. */
+const isEnumerated = (key, text) => ENUMERATED.test(key) || (key === "reason" && /^[A-Z]\w+$/.test(text));
 
 function* factsOf(value, path, key) {
   if (value === undefined) return;
   const type = Array.isArray(value) ? "list" : value === null ? "null" : typeof value;
-  yield type === "string" && ENUMERATED.has(key) ? `${path} = ${value}` : `${path}: ${type}`;
+  yield `${path}: ${type}`;
+  if (type === "string" && isEnumerated(key, value)) yield `${path} = ${value}`;
   if (type === "list") for (const item of value) yield* factsOf(item, `${path}[]`, key);
   if (type === "object")
     for (const [name, item] of Object.entries(value)) yield* factsOf(item, `${path}.${name}`, name);
@@ -22,4 +26,12 @@ export function leavesOf(value, path) {
   if (Array.isArray(value)) return value.flatMap((item) => leavesOf(item, `${path}[]`));
   if (typeof value !== "object" || value === null) return [`${path} = ${value}`];
   return Object.entries(value).flatMap(([key, item]) => leavesOf(item, `${path}.${key}`));
+}
+
+/** Our metrics in a scrape: their types, and the values of their labels. */
+export function metricsIn(text) {
+  const labels = [...text.matchAll(/^(native_sidecars_\w+)\{(.*)\}/gm)].flatMap(([, name, pairs]) =>
+    pairs.split(",").map((pair) => `metric ${name}{${pair.startsWith("le=") ? "le" : pair}}`),
+  );
+  return [...labels, ...text.match(/(?<=^# )TYPE native_sidecars_.*/gm)];
 }
