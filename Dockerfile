@@ -4,7 +4,7 @@ FROM ${NODE_IMAGE} AS build
 WORKDIR /app
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts --prefer-offline --no-audit --no-fund
-COPY tsconfig.json ./
+COPY tsconfig.json config.schema.json ./
 COPY scripts scripts
 COPY src src
 # Types are checked by `npm test`; the image needs only the JavaScript.

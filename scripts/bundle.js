@@ -16,7 +16,6 @@ await build({
   external: (id) => !id.startsWith(".") && !isAbsolute(id) && !INLINED.includes(id.split("/")[0]),
   output: {
     dir: "dist",
-    // As deep as the sources that find config.schema.json from their own path.
     chunkFileNames: "commands/bundled-[name].js",
     comments: { legal: true, jsdoc: false, annotation: false },
     banner: ({ moduleIds }) =>

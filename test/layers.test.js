@@ -3,7 +3,7 @@ import { ESLint } from "eslint";
 import typescript from "typescript-eslint";
 import { expect, test } from "vitest";
 
-const RULES = ["project/layers", "no-restricted-globals"];
+const RULES = ["project/layers", "project/circles", "no-restricted-globals"];
 
 const eslint = new ESLint({
   overrideConfig: [typescript.configs.disableTypeChecked],
@@ -35,6 +35,16 @@ test.each([
   ["index.ts", 'export * from "./server/serve.ts";', /the library may not import server/],
   ["server/a.ts", 'import "native-sidecars";', /own name/],
   ["detect/scope/a.ts", 'import "../workarounds/stops.ts";', /In detect/],
+  ["yaml/a.ts", 'import "node:fs";', /yaml does no I\/O/],
+  ["config/a.ts", 'import "node:module";', /config does no I\/O/],
+  ["config/a.ts", 'import "../disk/read.ts";', /config may not import disk/],
+  ["unwrap/a.ts", "process.cwd();", /no I\/O/],
+  ["manifests/a.ts", 'import "node:net";', /not the network/],
+  ["projects/helm/a.ts", 'await fetch("https://example.com");', /not the network/],
+  ["projects/render/a.ts", 'import "../helm/chart.ts";', /circle in projects\/: helm\/.* imports render\.$/],
+  ["projects/render/a.ts", 'import type { Found } from "../find.ts";', /circle in projects\/: find.ts imports render/],
+  ["yaml/scalars.ts", 'export * from "./edit/rewrite.ts";', /circle in yaml\/: edit\/.* imports scalars.ts/],
+  ["commands/files/a.ts", 'await import("../fix/run.ts");', /circle in commands\/: fix\/.* imports files/],
   ["utils/a.ts", "export {};", /Add utils to the layers/],
 ])("%s may not hold %s", async (file, code, reason) => {
   expect(await faultsOf(file, code)).toEqual([expect.stringMatching(reason)]);
@@ -44,6 +54,7 @@ test.each([
   ["convert/a.ts", 'import "fast-json-patch"; import "../detect/analyze.ts";'],
   ["detect/safety/a.ts", 'import type { Injector } from "../injectors/injectors.ts"; import "../model/pod.ts";'],
   ["disk/a.ts", 'import "node:fs"; import "../../config.schema.json"; await import("./read.ts"); process.cwd();'],
+  ["projects/helm/a.ts", 'import "../render/project.ts"; import "../kustomize/tree.ts";'],
   ["cli/a.ts", 'await import("../commands/scan/run.ts");'],
 ])("%s may hold %s", async (file, code) => {
   expect(await faultsOf(file, code)).toEqual([]);

@@ -2,6 +2,7 @@
 // to, so the spelling of the path and the form of the import make no difference.
 import { isBuiltin } from "node:module";
 import { dirname, join, relative, resolve, sep } from "node:path";
+import { circles } from "./circles.js";
 
 const SOURCE = join(import.meta.dirname, "../../src");
 
@@ -20,29 +21,19 @@ const PURE = [
   "unwrap",
   "outcome",
   "admission",
-  LIBRARY,
-];
-const LAYERS = [
-  ...PURE,
   "yaml",
   "config",
-  "disk",
-  "manifests",
-  "projects",
-  "kube",
-  "certs",
-  "server",
-  "watcher",
-  "commands",
-  "cli",
+  LIBRARY,
 ];
+const ON_DISK = ["disk", "manifests", "projects"];
+const LAYERS = [...PURE, ...ON_DISK, "kube", "certs", "server", "watcher", "commands", "cli"];
 
 /** The same holds for the folders of detect/, except for types and for the words that all of them judge in. */
 const ROOMS = ["model", "scope", "evidence", "safety", "workarounds", "injectors"];
 const SHARED_BY_ROOMS = "detect/evidence/evidence.ts";
 
 /** All that a pure layer may take from outside. A package belongs here only if it does no I/O. */
-const PURE_PACKAGES = ["fast-json-patch", "unbash", "node:path", "node:util"];
+const PURE_PACKAGES = ["ajv", "diff", "fast-json-patch", "unbash", "yaml", "node:path", "node:util"];
 const NETWORK_PACKAGES = /^(node:(https?|http2|net|tls|dgram|dns)|fastify|@kubernetes\/client-node)($|\/)/;
 
 /** Globals that need no import. Through `globalThis` and `global` the others could be reached by another name. */
@@ -60,8 +51,8 @@ function faultOfPackage({ layer }, specifier) {
   if (name === "native-sidecars") return "Import the file itself, not the package's own name.";
   if (PURE.includes(layer) && !PURE_PACKAGES.includes(name))
     return `${layer} does no I/O, so it imports only ${PURE_PACKAGES.join(", ")}.`;
-  return ["disk", "manifests", "projects"].includes(layer) && NETWORK_PACKAGES.test(name)
-    ? "files uses the disk, but not the network."
+  return ON_DISK.includes(layer) && NETWORK_PACKAGES.test(name)
+    ? `${layer} uses the disk, but not the network.`
     : undefined;
 }
 
@@ -106,15 +97,15 @@ const refusing = (names, message) => ({
 export const layers = [
   {
     files: ["src/**/*.ts"],
-    plugins: { project: { rules: { layers: { create } } } },
-    rules: { "project/layers": "error" },
+    plugins: { project: { rules: { layers: { create }, circles } } },
+    rules: { "project/layers": "error", "project/circles": "error" },
   },
   {
     files: PURE.map((layer) => (layer === LIBRARY ? "src/*.ts" : `src/${layer}/**/*.ts`)),
     rules: refusing(IO_GLOBALS, "This layer does no I/O."),
   },
   {
-    files: ["src/{disk,manifests,projects}/**/*.ts"],
-    rules: refusing(NETWORK_GLOBALS, "files uses the disk, but not the network."),
+    files: ON_DISK.map((layer) => `src/${layer}/**/*.ts`),
+    rules: refusing(NETWORK_GLOBALS, "This layer uses the disk, but not the network."),
   },
 ];

@@ -1,10 +1,9 @@
-import { createRequire } from "node:module";
-import { Ajv, type DefinedError, type SchemaObject, type ValidateFunction } from "ajv";
+import { Ajv, type DefinedError, type ValidateFunction } from "ajv";
+import schema from "../../config.schema.json" with { type: "json" };
 import type { Config } from "../detect/scope/config.ts";
 import { isList, showPath, valueAt, type Path } from "../base/json.ts";
 import { quote } from "../base/text.ts";
-import { causeOf, showPlace, SourceError } from "../disk/problem.ts";
-import { readSource } from "../disk/read.ts";
+import { SourceError } from "../yaml/source-error.ts";
 import { parseDocument, type Document } from "../yaml/document.ts";
 import { locate } from "../yaml/locate.ts";
 import { lineAt, splitDocuments } from "../yaml/split.ts";
@@ -22,15 +21,6 @@ export interface ConfigMistake {
 }
 
 export const isMistake = (parsed: Config | ConfigMistake): parsed is ConfigMistake => "line" in parsed;
-
-export async function readConfig(file: string): Promise<Config> {
-  const { text } = await readSource({ path: file, found: false }).catch((error: unknown) => {
-    throw new Error(`${showPlace({ file })}: cannot read the config: ${causeOf(error)}`);
-  });
-  const parsed = parseConfig(text, "cluster");
-  if (isMistake(parsed)) throw new Error(`${showPlace({ file, line: parsed.line })}: ${parsed.message}`);
-  return parsed;
-}
 
 export function parseConfig(text: string, level: Level): Config | ConfigMistake {
   if (level === "namespace" && Buffer.byteLength(text) > MAX_NAMESPACE_CONFIG_BYTES) {
@@ -55,8 +45,7 @@ export function parseConfig(text: string, level: Level): Config | ConfigMistake 
 const validators: Partial<Record<Level, ValidateFunction<Config>>> = {};
 
 function compile(level: Level): ValidateFunction<Config> {
-  const schema = createRequire(import.meta.url)("../../config.schema.json") as SchemaObject;
-  const { $schema, helpers, work } = schema.properties as Record<string, unknown>;
+  const { $schema, helpers, work } = schema.properties;
   const ajv = new Ajv({ allErrors: true, verbose: true, meta: false, validateSchema: false });
   return ajv.compile<Config>(level === "cluster" ? schema : { ...schema, properties: { $schema, helpers, work } });
 }

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Config } from "../detect/scope/config.ts";
+import { causeOf, showPlace } from "./problem.ts";
+import { readSource } from "./read.ts";
 import { foldersUpToRepository } from "./repository.ts";
 
 const CONFIG_NAME = ".native-sidecars.yaml";
@@ -13,10 +15,15 @@ export function findConfig(startFolder: string): string | undefined {
 }
 
 /** @throws Error that names the file and line of a mistake. */
-export async function loadConfig(path: string): Promise<Config> {
+export async function loadConfig(file: string): Promise<Config> {
+  const { text } = await readSource({ path: file, found: false }).catch((error: unknown) => {
+    throw new Error(`${showPlace({ file })}: cannot read the config: ${causeOf(error)}`);
+  });
   // The schema validator is slow to load, and most runs have no config.
-  const { readConfig } = await import("../config/parse.ts");
-  return readConfig(path);
+  const { isMistake, parseConfig } = await import("../config/parse.ts");
+  const parsed = parseConfig(text, "cluster");
+  if (isMistake(parsed)) throw new Error(`${showPlace({ file, line: parsed.line })}: ${parsed.message}`);
+  return parsed;
 }
 
 /** Gives each manifest the named config, or else the nearest to it, or else that of the working folder. */

@@ -1,5 +1,10 @@
 import { printable } from "../base/text.ts";
 
+export interface Position {
+  readonly file: string;
+  readonly line: number;
+}
+
 /** Something about a file itself, as opposed to a finding about a workload in it. */
 export interface FileProblem {
   readonly file: string;
@@ -10,18 +15,6 @@ export interface FileProblem {
 }
 
 export type ProblemSink = (problem: FileProblem) => void;
-
-/** Why a text cannot be read or edited. The message never quotes a value, which may be a secret. */
-export class SourceError extends Error {
-  override readonly name = "SourceError";
-  /** Counted from the start of the document. */
-  readonly offset: number;
-
-  constructor(message: string, offset: number) {
-    super(message);
-    this.offset = offset;
-  }
-}
 
 export const showPlace = ({ file, line }: Pick<FileProblem, "file" | "line">): string =>
   printable(line === undefined ? file : `${file}:${line}`);

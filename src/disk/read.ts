@@ -1,10 +1,12 @@
 import { createReadStream, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { decode, type Decoded } from "./encoding.ts";
 
 const MIB = 1024 * 1024;
 export const MAX_FILE_BYTES = 64 * MIB;
 
 export const MANIFEST_NAME = /\.(ya?ml|json)$/i;
+export const KUSTOMIZATION_NAMES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /** The path that stands for standard input. */
 export const STDIN = "-";
@@ -47,6 +49,9 @@ function readBytes(path: string, size: number): Buffer {
 }
 
 export const readFile = (path: string): Decoded => decode(readBytes(path, statSync(path).size));
+
+export const kustomizationIn = (folder: string): string | undefined =>
+  KUSTOMIZATION_NAMES.map((name) => join(folder, name)).find(isFile);
 
 export function isFile(path: string): boolean {
   try {

@@ -1,6 +1,5 @@
 // From the paths on a command line to the texts that they stand for.
 import { existsSync, realpathSync, statSync } from "node:fs";
-import type { OverlayFinder } from "../projects/kustomize/find.ts";
 import { causeOf, type ProblemSink } from "./problem.ts";
 import { nameOf, readSource, STDIN, type Input, type Source } from "./read.ts";
 import { chartOf, isChartTemplates, renderFirst } from "./templates.ts";
@@ -29,9 +28,10 @@ export async function inputsOf(
   return [...inputs.values()];
 }
 
+/** `isPatch` tells whether a kustomization lists a file as a patch. */
 export async function* sourcesOf(
   inputs: readonly Input[],
-  { allowEmpty, overlays }: Selection & { readonly overlays?: OverlayFinder },
+  { allowEmpty, isPatch }: Selection & { readonly isPatch?: (path: string) => Promise<boolean> },
   onProblem: ProblemSink,
 ): AsyncGenerator<Source> {
   for (const input of inputs) {
@@ -40,7 +40,7 @@ export async function* sourcesOf(
     const { file, text } = source;
     if (input.path === STDIN && text.trim() === "" && !allowEmpty)
       onProblem({ file, severity: "error", message: "it is empty; did the command before it fail?" });
-    else if (!(await overlays?.around(input.path))?.isPatch(input.path)) yield source;
+    else if (!(await isPatch?.(input.path))) yield source;
     else {
       const message = "skipped: it is a kustomize patch; --render judges what it builds";
       if (/containers/i.test(text)) onProblem({ file, severity: "note", message });

@@ -2,9 +2,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { isIgnored, rulesAbove, rulesFrom, rulesIn, type IgnoreRules } from "./gitignore.ts";
-import { KUSTOMIZATION_NAMES } from "../projects/kustomize/find.ts";
+import { KUSTOMIZATION_NAMES, isFile, MANIFEST_NAME } from "./read.ts";
 import { causeOf, type ProblemSink } from "./problem.ts";
-import { isFile, MANIFEST_NAME } from "./read.ts";
 import { isRepository } from "./repository.ts";
 import { isChartTemplates } from "./templates.ts";
 

@@ -3,7 +3,8 @@ import { isList, isRecord, valueAt, type Path } from "../base/json.ts";
 import { ShapeError } from "../base/schema.ts";
 import { quote } from "../base/text.ts";
 import { workloadsOf, type Workload } from "../workload/workload.ts";
-import { SourceError, type ProblemSink } from "../disk/problem.ts";
+import type { ProblemSink } from "../disk/problem.ts";
+import { SourceError } from "../yaml/source-error.ts";
 import type { Source } from "../disk/read.ts";
 import { isTemplateError, renderFirst } from "../disk/templates.ts";
 import { parseDocument, type Document } from "../yaml/document.ts";
@@ -101,4 +102,9 @@ function warnOfDuplicates(file: string, document: Document, onProblem: ProblemSi
     const message = `duplicate key ${quote(key)} on lines ${first} and ${line}; kubectl uses the one on line ${line}`;
     onProblem({ file, line, severity: "warning", message });
   }
+}
+
+/** The template that Helm rendered a document from, which it names in a comment at the top. */
+export function helmSource({ text, comments: [first] }: Document): string | undefined {
+  return first && /^# Source: (.+)/.exec(text.slice(first.start, first.end))?.[1];
 }

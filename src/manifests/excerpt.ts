@@ -2,7 +2,8 @@
 import { isMap, isScalar, isSeq, type ParsedNode } from "yaml";
 import { printable } from "../base/text.ts";
 import { ANNOTATIONS, ORIGINAL } from "../workload/annotations.ts";
-import { lineBefore, lineEnd, matchEnd, type Span } from "../yaml/text.ts";
+import { lineBefore, lineEnd, matchEnd } from "../yaml/text.ts";
+import type { Span } from "../base/edits.ts";
 import type { Document } from "../yaml/document.ts";
 import { endOf, keyOf, resolved, type Place } from "../yaml/locate.ts";
 import { scalarValue } from "../yaml/scalars.ts";

@@ -6,21 +6,21 @@ import type { Plan } from "../convert/steps.ts";
 import { removeWorkarounds } from "../unwrap/remove.ts";
 import { analyze } from "../detect/analyze.ts";
 import type { Workload } from "../workload/workload.ts";
-import type { CheckOptions } from "../commands/files/check.ts";
 import { rewrite } from "../yaml/edit/rewrite.ts";
-import type { Overlays } from "../projects/kustomize/overlays.ts";
+import type { Knowledge } from "./knowledge.ts";
 import { documentsIn, type Text } from "./documents.ts";
-import { SourceError, type FileProblem, type ProblemSink } from "../disk/problem.ts";
-import { applyEdits, type Edit } from "../yaml/text.ts";
+import type { FileProblem, ProblemSink } from "../disk/problem.ts";
+import { SourceError } from "../yaml/source-error.ts";
+import { applyEdits, type Edit } from "../base/edits.ts";
 import { lineOf } from "../yaml/locate.ts";
 import { lineAt } from "../yaml/split.ts";
 
-export interface FixOptions extends Pick<CheckOptions, "config" | "previousOf" | "scripts"> {
+export interface FixOptions extends Knowledge {
   /** Makes the work wait for every helper, and gives a log shipper its drain hook. */
   readonly wait?: boolean;
   readonly removeWorkarounds?: boolean;
-  /** The kustomizations that may patch the file. */
-  readonly overlays?: Overlays;
+  /** The kustomizations that may patch the file. They name the patch that a fix would break, if there is one. */
+  readonly overlays?: { patchBrokenBy(file: string, planned: Planned): string | undefined };
 }
 
 export interface Planned {

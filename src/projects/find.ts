@@ -2,11 +2,10 @@
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { chartProject } from "./helm/project.ts";
 import { textOf } from "./kustomize/kustomization.ts";
-import { KUSTOMIZATION_NAMES } from "./kustomize/find.ts";
+import { KUSTOMIZATION_NAMES, isFile, STDIN, type Input } from "../disk/read.ts";
 import type { Overlays } from "./kustomize/overlays.ts";
 import { kustomizeProject } from "./kustomize/project.ts";
 import type { Tree } from "./kustomize/tree.ts";
-import { isFile, STDIN, type Input } from "../disk/read.ts";
 import { foldersUpToRepository } from "../disk/repository.ts";
 import type { Project } from "./render/project.ts";
 import { Workspace } from "./render/workspace.ts";

@@ -1,6 +1,7 @@
 import { Composer, CST, Parser, type ParsedNode } from "yaml";
-import { SourceError } from "../disk/problem.ts";
-import { matchEnd, type Span } from "./text.ts";
+import { SourceError } from "./source-error.ts";
+import { matchEnd } from "./text.ts";
+import type { Span } from "../base/edits.ts";
 import { LenientLexer } from "./lexer.ts";
 import { withPlainBreaks } from "./line-breaks.ts";
 import type { Chunk } from "./split.ts";

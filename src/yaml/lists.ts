@@ -1,5 +1,5 @@
 // `kubectl get -A` prints a whole cluster as one document, whose syntax tree would take a hundred times its size.
-import type { Span } from "./text.ts";
+import type { Span } from "../base/edits.ts";
 
 const LARGE = 1024 * 1024;
 

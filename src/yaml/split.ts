@@ -1,5 +1,5 @@
 // kubectl cuts a file into documents before it parses them, so a mistake in one leaves the others readable.
-import type { Span } from "./text.ts";
+import type { Span } from "../base/edits.ts";
 import { partsOf } from "./lists.ts";
 
 /** The text of one document, and its place in the file. */

@@ -1,5 +1,5 @@
 import { isCollection, isScalar, visit, type Document, type ErrorCode, type YAMLError } from "yaml";
-import { SourceError } from "../disk/problem.ts";
+import { SourceError } from "./source-error.ts";
 import { lineAround } from "./text.ts";
 import { UNUSUAL_BREAK } from "./line-breaks.ts";
 

@@ -1,7 +1,7 @@
 // From syntax tree to plain values, as kubectl's client gets there.
 import { isAlias, isMap, isScalar, type Alias, type Pair, type ParsedNode, type YAMLMap } from "yaml";
 import { isList, isRecord } from "../base/json.ts";
-import { SourceError } from "../disk/problem.ts";
+import { SourceError } from "./source-error.ts";
 import { scalarValue } from "./scalars.ts";
 
 export const MAX_DEPTH = 200;

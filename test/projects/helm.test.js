@@ -8,7 +8,7 @@ import { definitionsIn, linesOf } from "../../src/projects/helm/template.ts";
 import { assertNotOverridden, editValues, findInValues, initKeysFor } from "../../src/projects/helm/values.ts";
 import { changeOf } from "../../src/projects/render/change.ts";
 import { Workspace } from "../../src/projects/render/workspace.ts";
-import { applyEdits } from "../../src/yaml/text.ts";
+import { applyEdits } from "../../src/base/edits.ts";
 import { workloadsOf } from "../../src/workload/workload.ts";
 import { HELPERS, jobTemplate, TEMPLATES } from "./charts.js";
 import { BLOCKED, folderWith, PROXY, valuesOf } from "../support/files.js";

@@ -1,7 +1,8 @@
 // Reads the objects that someone saved with kubectl get, for `why -f` and `finish -f`.
 import { quote } from "../../base/text.ts";
 import { objectsIn } from "../../manifests/documents.ts";
-import { causeOf, showPlace, SourceError } from "../../disk/problem.ts";
+import { causeOf, showPlace } from "../../disk/problem.ts";
+import { SourceError } from "../../yaml/source-error.ts";
 import { nameOf as fileNameOf, readSource } from "../../disk/read.ts";
 import { parseDocument } from "../../yaml/document.ts";
 import { lineAt, splitDocuments, type Chunk } from "../../yaml/split.ts";

@@ -1,4 +1,4 @@
-import type { Config, Severity } from "../../detect/scope/config.ts";
+import type { Severity } from "../../detect/scope/config.ts";
 import { phrasesOf } from "../../detect/evidence/evidence.ts";
 import type { Verdict } from "../../detect/verdict.ts";
 import { orderCaution } from "../../admission/wording.ts";
@@ -7,22 +7,16 @@ import { foreseenPlan, report } from "../../rules/report.ts";
 import type { RuleId } from "../../rules/rule.ts";
 import type { Path } from "../../base/json.ts";
 import { printable, quote } from "../../base/text.ts";
-import type { ScriptCache } from "../../shell/cache.ts";
 import type { Mode } from "../../workload/mode.ts";
 import type { ContainerList } from "../../workload/objects.ts";
-import type { Workload } from "../../workload/workload.ts";
+import type { Knowledge } from "../../manifests/knowledge.ts";
 import { additionsIn } from "../../manifests/additions.ts";
 import { excerptAt, type SourceLine } from "../../manifests/excerpt.ts";
-import { documentsIn, type Manifest, type ReadDocument, type Text } from "../../manifests/documents.ts";
-import type { ProblemSink, FileProblem } from "../../disk/problem.ts";
+import { documentsIn, helmSource, type Manifest, type ReadDocument, type Text } from "../../manifests/documents.ts";
+import type { FileProblem, Position, ProblemSink } from "../../disk/problem.ts";
 import type { Rendering } from "../../projects/render/project.ts";
 import type { Document } from "../../yaml/document.ts";
 import { lineOf, locate } from "../../yaml/locate.ts";
-
-export interface Position {
-  readonly file: string;
-  readonly line: number;
-}
 
 export interface CheckedContainer {
   readonly name: string;
@@ -68,11 +62,8 @@ export interface CheckResult {
   readonly problems: readonly FileProblem[];
 }
 
-export interface CheckOptions {
+export interface CheckOptions extends Knowledge {
   readonly mode?: Mode;
-  readonly config?: Config;
-  readonly previousOf?: (workload: Workload, file: string) => Workload | undefined;
-  readonly scripts?: ScriptCache;
   readonly excerpts?: boolean;
   /** What the text was rendered from, which is where findings then point. */
   readonly rendering?: Pick<Rendering, "source" | "positionOf">;
@@ -141,8 +132,4 @@ function cautionsOf(analysis: Analysis, mode: Mode = "enforce"): string[] | unde
     ...orderCaution(analysis, plan),
   ];
   return cautions.length > 0 ? cautions : undefined;
-}
-
-export function helmSource({ text, comments: [first] }: Document): string | undefined {
-  return first && /^# Source: (.+)/.exec(text.slice(first.start, first.end))?.[1];
 }

@@ -1,6 +1,5 @@
 // What `check` and `fix` have in common: their input, their notices and their exit code.
 import { fstatSync } from "node:fs";
-import type { CheckOptions } from "./check.ts";
 import { configFinder } from "../../disk/config-files.ts";
 import { overlayFinder, type OverlayFinder } from "../../projects/kustomize/find.ts";
 import { showProblem, type FileProblem, type ProblemSink } from "../../disk/problem.ts";
@@ -8,6 +7,7 @@ import { STDIN, type Source } from "../../disk/read.ts";
 import type { Project } from "../../projects/render/project.ts";
 import type { RenderOptions } from "../../projects/find.ts";
 import { inputsOf, sourcesOf, type Selection } from "../../disk/sources.ts";
+import type { Knowledge } from "../../manifests/knowledge.ts";
 import { ScriptCache } from "../../shell/cache.ts";
 
 export interface FileArguments extends Selection, RenderOptions {
@@ -26,7 +26,7 @@ export interface FileRun {
   readonly problems: readonly FileProblem[];
   /** Prints a problem on stderr, and keeps it for the report. */
   readonly onProblem: ProblemSink;
-  readonly optionsFor: (file: string) => Promise<Pick<CheckOptions, "config" | "previousOf" | "scripts">>;
+  readonly optionsFor: (file: string) => Promise<Knowledge>;
   readonly finish: (workloads: number, failed: boolean) => number;
 }
 
@@ -53,11 +53,12 @@ export async function startRun(
   const { projects, plain } = render
     ? (await import("./rendered.ts")).findProjects(inputs, options, await overlays.all(), command === "fix")
     : { projects: [], plain: inputs };
+  const isPatch = async (path: string) => (await overlays.around(path))?.isPatch(path) === true;
   const scripts = new ScriptCache();
   return {
     paths,
     projects,
-    sources: sourcesOf(plain, { ...options, overlays }, onProblem),
+    sources: sourcesOf(plain, { ...options, isPatch }, onProblem),
     overlays,
     problems,
     onProblem,

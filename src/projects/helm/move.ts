@@ -1,6 +1,6 @@
 // Moves entries of a template into its `initContainers`, with their comments and the conditions around them.
 import { Refusal } from "../render/project.ts";
-import { insert, remove, type Edit } from "../../yaml/text.ts";
+import { insert, remove, type Edit } from "../../base/edits.ts";
 import type { Template } from "./chart.ts";
 import { blockBeyond, endOf, initListsBeside, startOf, type Entry, type PodList } from "./pod-lists.ts";
 import { indentOf, linesOf, shifted, type Block, type Line } from "./template.ts";

@@ -1,5 +1,6 @@
 // A Go template as lines, each with the blocks around it and the column at which its output starts.
-import { lineEnd, type Span } from "../../yaml/text.ts";
+import { lineEnd } from "../../yaml/text.ts";
+import type { Span } from "../../base/edits.ts";
 
 export interface Action extends Span {
   /** Without its braces and their dashes. */

@@ -6,7 +6,7 @@ import { printable, quote } from "../../base/text.ts";
 import { pointer, type Patch } from "../../convert/patch.ts";
 import { patchUnder } from "../../manifests/fix.ts";
 import { isFile } from "../../disk/read.ts";
-import { SourceError } from "../../disk/problem.ts";
+import { SourceError } from "../../yaml/source-error.ts";
 import { indexAmong, namesIn, type Change } from "../render/change.ts";
 import { Refusal } from "../render/project.ts";
 import { documentOf, patchDocument, refusing } from "../render/text-patch.ts";

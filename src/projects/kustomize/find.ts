@@ -1,12 +1,7 @@
-import { dirname, join, resolve } from "node:path";
-import { isFile, STDIN } from "../../disk/read.ts";
+import { dirname, resolve } from "node:path";
+import { kustomizationIn, STDIN } from "../../disk/read.ts";
 import { foldersUpToRepository } from "../../disk/repository.ts";
 import type { Overlays } from "./overlays.ts";
-
-export const KUSTOMIZATION_NAMES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
-
-export const kustomizationIn = (folder: string): string | undefined =>
-  KUSTOMIZATION_NAMES.map((name) => join(folder, name)).find(isFile);
 
 export interface OverlayFinder {
   all(): Promise<Overlays>;

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { isList, valueAt, type Path } from "../../base/json.ts";
-import { SourceError } from "../../disk/problem.ts";
+import { SourceError } from "../../yaml/source-error.ts";
 import type { Workspace } from "../render/workspace.ts";
 import { parseDocument, type Document } from "../../yaml/document.ts";
 import { splitDocuments } from "../../yaml/split.ts";

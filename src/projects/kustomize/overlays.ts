@@ -9,7 +9,7 @@ import { foldersUpToRepository, isRepository } from "../../disk/repository.ts";
 import { filesIn } from "../../disk/walk.ts";
 import { adaptLayers } from "./adapt.ts";
 import { readKustomization, type Kustomization } from "./kustomization.ts";
-import { KUSTOMIZATION_NAMES, kustomizationIn } from "./find.ts";
+import { kustomizationIn, KUSTOMIZATION_NAMES } from "../../disk/read.ts";
 import { treeOf, type Layer, type Tree } from "./tree.ts";
 
 const isWithin = (folder: string, path: string): boolean => !relative(folder, path).startsWith("..");

@@ -2,11 +2,10 @@
 import { dirname } from "node:path";
 import { isList, valueAt, type Path } from "../../base/json.ts";
 import type { Workload } from "../../workload/workload.ts";
-import { isFile } from "../../disk/read.ts";
+import { isFile, kustomizationIn } from "../../disk/read.ts";
 import { documentsIn } from "../../manifests/documents.ts";
 import type { Workspace } from "../render/workspace.ts";
 import type { Document } from "../../yaml/document.ts";
-import { kustomizationIn } from "./find.ts";
 import { documentsOf, readKustomization, textOf, type Kustomization, type PatchReference } from "./kustomization.ts";
 
 /** A document that shapes a workload. */

@@ -1,9 +1,8 @@
 // What a Helm chart and a family of kustomizations have in common.
 import type { Path } from "../../base/json.ts";
 import type { Workload } from "../../workload/workload.ts";
-import type { Position } from "../../commands/files/check.ts";
+import type { Position, ProblemSink } from "../../disk/problem.ts";
 import { documentsIn, type ReadDocument } from "../../manifests/documents.ts";
-import type { ProblemSink } from "../../disk/problem.ts";
 import type { Change } from "./change.ts";
 import type { Workspace } from "./workspace.ts";
 

@@ -1,7 +1,7 @@
 import type { Patch } from "../../convert/patch.ts";
 import jsonPatch from "fast-json-patch";
 import { rewrite } from "../../yaml/edit/rewrite.ts";
-import { SourceError } from "../../disk/problem.ts";
+import { SourceError } from "../../yaml/source-error.ts";
 import { parseDocument, type Document } from "../../yaml/document.ts";
 import { Refusal } from "./project.ts";
 

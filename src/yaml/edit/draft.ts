@@ -3,7 +3,7 @@ import jsonPatch, { type Operation } from "fast-json-patch";
 import { isAlias, isMap, isPair, isSeq, type ParsedNode, type YAMLMap, type YAMLSeq } from "yaml";
 import { isList, isRecord, valueAt } from "../../base/json.ts";
 import { quote } from "../../base/text.ts";
-import { SourceError } from "../../disk/problem.ts";
+import { SourceError } from "../source-error.ts";
 import type { Document } from "../document.ts";
 import { keyOf } from "../locate.ts";
 import { isMerge } from "../values.ts";

@@ -1,19 +1,8 @@
 // The edits that turn a document's text into that of its draft.
 import { isMap, isScalar, isSeq } from "yaml";
 import { isList, isRecord } from "../../base/json.ts";
-import {
-  applyEdits,
-  columnOf,
-  indentAt,
-  insert,
-  lineBreakOf,
-  lineEnd,
-  lineStart,
-  matchEnd,
-  remove,
-  type Edit,
-  type Span,
-} from "../text.ts";
+import { columnOf, indentAt, lineBreakOf, lineEnd, lineStart, matchEnd } from "../text.ts";
+import { applyEdits, insert, remove, type Edit, type Span } from "../../base/edits.ts";
 import type { Document } from "../document.ts";
 import { endOf } from "../locate.ts";
 import { newChildren, type Collection, type Slot } from "./draft.ts";

@@ -2,7 +2,8 @@
 import { isPair, type YAMLMap, type YAMLSeq } from "yaml";
 import type { Document } from "../document.ts";
 import { endOf } from "../locate.ts";
-import { columnOf, lineEnd, lineStart, matchEnd, previousLine, remove, type Edit, type Span } from "../text.ts";
+import { columnOf, lineEnd, lineStart, matchEnd, previousLine } from "../text.ts";
+import { remove, type Edit, type Span } from "../../base/edits.ts";
 
 /** It starts at its dash, anchor or key, and ends with its value. */
 export interface Item extends Span {

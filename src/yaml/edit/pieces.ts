@@ -1,5 +1,6 @@
 // An item or entry that is cut out with its comments, or newly written, and fitted to the list or map that it joins.
-import { applyEdits, columnOf, indentAt, insert, lineBreakOf, lineStart, shift, type Edit } from "../text.ts";
+import { columnOf, indentAt, lineBreakOf, lineStart, shift } from "../text.ts";
+import { applyEdits, insert, type Edit } from "../../base/edits.ts";
 import { startsLine, type Item } from "./items.ts";
 
 export interface Piece {

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import jsonPatch, { type Operation } from "fast-json-patch";
-import { SourceError } from "../../disk/problem.ts";
-import { applyEdits, lineBreakOf } from "../text.ts";
+import { SourceError } from "../source-error.ts";
+import { lineBreakOf } from "../text.ts";
+import { applyEdits } from "../../base/edits.ts";
 import { parseDocument, type Document } from "../document.ts";
 import { UNUSUAL_BREAK, unusualBreakName } from "../line-breaks.ts";
 import { locate } from "../locate.ts";

@@ -2,8 +2,9 @@
 import { diffArrays } from "diff";
 import { Scalar } from "yaml";
 import { quoteWhole } from "../../base/text.ts";
-import { SourceError } from "../../disk/problem.ts";
-import { indentAt, lineBreakOf, lineEnd, type Edit } from "../text.ts";
+import { SourceError } from "../source-error.ts";
+import { indentAt, lineBreakOf, lineEnd } from "../text.ts";
+import type { Edit } from "../../base/edits.ts";
 import { parseDocument } from "../document.ts";
 import { resolvePlain, scalarValue } from "../scalars.ts";
 
