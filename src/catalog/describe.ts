@@ -38,8 +38,8 @@ export function describe({ entry, helper, program }: KnownProgram, run: Run): Re
   return { helper, form: "serves", evidence, ...facts, configMayEnd: program.configMayEnd };
 }
 
-/** What is left of a recognition when it may be some other program altogether. */
-export function doubted(recognition: Recognition, evidence: string): Recognition {
+/** Weakens a recognition, for a container that may run some other program altogether. */
+export function asUnsure(recognition: Recognition, evidence: string): Recognition {
   if (recognition.form === "one-shot") return recognition;
   const ports = recognition.ports?.map((port) => ({ ...port, certain: false }));
   return { ...recognition, form: "unsure", evidence, ports, readiness: undefined, noLastingWork: false };
@@ -47,4 +47,4 @@ export function doubted(recognition: Recognition, evidence: string): Recognition
 
 /** A server that is fed from a pipe or a file may exit when that ends. */
 export const withFiniteInput = (recognition: Recognition): Recognition =>
-  doubted(recognition, `runs ${recognition.helper.title}, but may exit when its input ends`);
+  asUnsure(recognition, `runs ${recognition.helper.title}, but may exit when its input ends`);

@@ -98,7 +98,7 @@ export interface Program {
    * `...` allows more of them. Other flags are always allowed. Left out, it serves with any flags and no operand.
    */
   readonly serves?: readonly string[];
-  /** One of these makes any form exit. Help and version flags need no mention. */
+  /** Any of these terms makes any form exit. Help and version flags need no mention. */
   readonly exits?: readonly Term[];
   readonly exitVariables?: readonly ExitVariable[];
   /** Variables whose words it takes for further arguments. */
@@ -111,11 +111,11 @@ export interface Program {
   readonly ownWork?: readonly OwnWork[];
   /** Flags that take no value. A word after any other flag is taken for its value. */
   readonly switches?: readonly string[];
-  /** Flags that take a value and may come before the subcommand. After any other, a word may be the real subcommand. */
+  /** Flags that take a value and may come before the subcommand. After any other flag, a word may be the real subcommand. */
   readonly takesValue?: readonly string[];
   /** Set if short flags can be joined as in `-lk`: the letters that take a value. */
   readonly getopt?: string;
-  /** An operand is often a variable, so one is doubted only if it is named like a list of flags. */
+  /** An operand is often a variable, so a variable casts doubt only if it is named like a list of flags. */
   readonly variableOperands?: boolean;
   /** What switches its quit endpoint on. */
   readonly quit?: { readonly flags: readonly string[]; readonly variables?: readonly string[] };
@@ -123,7 +123,7 @@ export interface Program {
   readonly check?: HttpCheck | ExecCheck;
   /** The files and folders that it reads its config from by default. */
   readonly configPaths?: readonly string[];
-  /** One of these gives it a config that may change its ports. So may `envFrom`, if one is a variable. */
+  /** Any of these terms gives it a config that may change its ports. A variable among them may also come from `envFrom`. */
   readonly configuredBy?: readonly Term[];
   /** It hands out the files of a folder. */
   readonly servesFiles?: true | Condition;
@@ -153,7 +153,7 @@ export interface Entry extends Omit<KnownHelper, "programs"> {
   readonly bareWhenNamed?: true;
   /**
    * First `args` that its images hand to the first program, besides flags and serving subcommands.
-   * Any other is taken for another program to run.
+   * Any other word is taken for the name of another program to run.
    */
   readonly passes?: readonly string[];
   /** The first is the one that its images start. */
@@ -164,7 +164,7 @@ export interface Entry extends Omit<KnownHelper, "programs"> {
   readonly processes?: readonly string[];
   /**
    * Where its serving form was confirmed: `owner/repository path` on GitHub, or a manual page.
-   * With none it is never certain.
+   * An entry with no source is never certain.
    */
   readonly sources: readonly string[];
 }

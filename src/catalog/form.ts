@@ -31,7 +31,7 @@ export interface Run {
 
 const ONE_SHOT: Form = { form: "one-shot" };
 const HELP = ["--help", "--help-long", "--help-man", "--usage", "--version", "-?", "help", "version"];
-/** With a value these are a host or a log level, and a program that lists one as a switch means something else by it. */
+/** With a value these are a host or a log level, and a program that lists such a letter as a switch means something else by it. */
 const SHORT_HELP = new Set(["h", "v", "V"]);
 /** Expansions that by custom hold several arguments. */
 const ARGUMENT_LIST = /^"?\$[{(]?[@*]|ARGS|OPTS|OPTIONS|FLAGS/i;

@@ -30,7 +30,7 @@ interface Binding {
 }
 
 /** A binding after one more setting: `8080`, `:8080`, `0.0.0.0` or `localhost:8080`. */
-function rebound(binding: Binding, address: string): Binding {
+function afterSetting(binding: Binding, address: string): Binding {
   const parts = ADDRESS.exec(address)?.groups;
   if (!parts || address === "") return { ...binding, certain: false };
   const host = parts.host ?? (address.includes(":") ? "" : undefined);
@@ -50,11 +50,11 @@ function defaultsToLoopback({ loopback }: Listener, { viaEntrypoint, ownTag }: R
 }
 
 /** The variables of `setIn` that this image reads, or those that it may not. Bitnami's also count for `bitnamilegacy`. */
-const ownersTerms = ({ setIn = {} }: Listener, { imageName }: Run, read: boolean): Term[] =>
+const ownerVariablesOf = ({ setIn = {} }: Listener, { imageName }: Run, read: boolean): Term[] =>
   Object.entries(setIn).flatMap(([owner, terms]) => (`/${imageName}`.includes(`/${owner}`) === read ? terms : []));
 
 const settersOf = (listener: Listener, run: Run): Term[] => [
-  ...ownersTerms(listener, run, true),
+  ...ownerVariablesOf(listener, run, true),
   ...(listener.setBy ?? []),
 ];
 
@@ -63,16 +63,16 @@ function portsOn(listener: Listener, run: Run): Port[] {
   const { args, line } = run;
   if (!applies(listener, line)) return [];
   const certain =
-    (!listener.fromConfig || run.ownTag !== undefined) && !anyHolds(ownersTerms(listener, run, false), line);
+    (!listener.fromConfig || run.ownTag !== undefined) && !anyHolds(ownerVariablesOf(listener, run, false), line);
   let binding: Binding = { numbers: [port].flat(), loopback: defaultsToLoopback(listener, run), certain };
   for (const value of settersOf(listener, run).map((term) => valueOf(term, line))) {
-    if (value !== undefined) binding = rebound(binding, value === HIDDEN ? "" : filledIn(value, line.env));
+    if (value !== undefined) binding = afterSetting(binding, value === HIDDEN ? "" : filledIn(value, line.env));
   }
   const found = written
     ? args.slice(0, MAX_WORDS).flatMap((word) => [...filledIn(word, line.env).matchAll(written)].slice(0, MAX_PORTS))
     : [];
   const bindings = found.map(({ groups: { host, port = "" } = {} }) =>
-    rebound(binding, host === undefined ? port : `${host}:${port}`),
+    afterSetting(binding, host === undefined ? port : `${host}:${port}`),
   );
   return (bindings.length > 0 ? bindings : [binding])
     .flatMap(({ numbers, loopback, certain }) =>
@@ -130,12 +130,12 @@ function httpReadiness(check: HttpCheck, program: Program, run: Run): Readiness 
   return { action: { httpGet: { path: check.path, port: port.number } }, needs };
 }
 
-/** The client reads the server's own variables too, so `envFrom` misleads it only by one that just the image reads. */
+/** The client reads the server's own variables too. So `envFrom` can mislead it only with a variable that the entrypoint alone reads. */
 function execReadiness({ command, portFlag }: ExecCheck, { listens = [] }: Program, run: Run): Readiness | undefined {
   const [listener] = listens;
   const [port] = listener ? portsOn(listener, run) : [];
   if (!listener || !port?.certain || run.ownTag === undefined) return undefined;
-  if (ownersTerms(listener, run, true).some((term) => isHiddenVariable(term, run.line))) return undefined;
+  if (ownerVariablesOf(listener, run, true).some((term) => isHiddenVariable(term, run.line))) return undefined;
   const moved = portFlag === undefined || port.number === listener.port ? [] : [portFlag, String(port.number)];
   return { action: { exec: { command: [...command, ...moved] } }, needs: [] };
 }

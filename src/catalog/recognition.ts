@@ -35,7 +35,7 @@ export interface Readiness {
   readonly action:
     | { readonly httpGet: { readonly path: string; readonly port: number } }
     | { readonly exec: { readonly command: readonly string[] } };
-  /** What switches the check on. With any, it opens the action's port, which must be free in the Pod. */
+  /** What switches the check on. If any is added, the program opens the action's port, which must be free in the Pod. */
   readonly needs: readonly Addition[];
 }
 
@@ -63,6 +63,6 @@ export interface Recognition {
   readonly ownWork?: string;
   /** Of a form that `serves`: a file on a volume can make it exit, which is rare but to be expected of an init step. */
   readonly configMayEnd?: boolean;
-  /** Of an `unsure` form: whatever is hidden, it either ends soon or only serves. One that still runs much later serves. */
+  /** Of an `unsure` form: whatever is hidden, it either ends soon or only serves. So if it still runs much later, it serves. */
   readonly noLastingWork?: boolean;
 }

@@ -2,7 +2,7 @@
 import { type Environment, HIDDEN } from "../workload/environment.ts";
 import { baseName, type Image } from "../workload/image.ts";
 import { anyHolds, applies, isFlag, isOpaque, matchesAny, parseCommandLine } from "./command-line.ts";
-import { describe, doubted, unsure } from "./describe.ts";
+import { describe, asUnsure, unsure } from "./describe.ts";
 import type { Entry, Program } from "./entry.ts";
 import type { Run } from "./form.ts";
 import { findImage, findProgram, type Index, type KnownImage, type KnownProgram } from "./lookup.ts";
@@ -47,7 +47,7 @@ const hidingLongValues = (env: Environment): Environment => ({
   },
 });
 
-/** What cannot be read stands as a variable, which may hold any flag. */
+/** A value that cannot be read becomes `$ARGS`, which may hold any flag. */
 function argumentsInVariables({ argumentVariables = [] }: Program, env: Environment): string[] {
   const words = argumentVariables.flatMap((name) => {
     const value = env.get(name) ?? "";
@@ -89,7 +89,7 @@ function recognizeCommand(
   const recognition = describe(known, run);
   if (known.entry.toolbox && recognition.form === "one-shot") return undefined;
   if (certain) return recognition;
-  return doubted(recognition, `runs a program named like ${known.helper.title}, from a folder of its own`);
+  return asUnsure(recognition, `runs a program named like ${known.helper.title}, from a folder of its own`);
 }
 
 /** Whether an image's entrypoint takes a first argument for one of its own program's. */
@@ -130,7 +130,7 @@ export function recognizeImage(index: Index, args: readonly string[], setting: S
   if (home.entry.toolbox && (recognition.form === "one-shot" || recognition.helper !== home.helper)) return undefined;
   if (home.certain || isCopy(home.entry, args, recognition, setting)) return recognition;
   const { title } = recognition.helper;
-  return doubted(recognition, `has an image named like ${title}, but not one whose entrypoint the catalog knows`);
+  return asUnsure(recognition, `has an image named like ${title}, but not one whose entrypoint the catalog knows`);
 }
 
 /**

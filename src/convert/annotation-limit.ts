@@ -28,7 +28,7 @@ const isShallow = (value: unknown, depth: number): boolean =>
   value === null ||
   (depth < MAX_DEPTH && Object.values(value).every((child) => isShallow(child, depth + 1)));
 
-/** `undefined` for text that is missing, is no JSON, or is nested too deeply. */
+/** `undefined` for text that is missing, is not JSON, or is nested too deeply. */
 export function parseAnnotation(text: string | undefined): unknown {
   const value = parseJson(text);
   return isShallow(value, 0) ? value : undefined;

@@ -26,7 +26,7 @@ export const templatePatch = (workload: Workload, plan: Plan): Patch => [
 ];
 
 /**
- * Makes the same moves in kubectl's copy of a CronJob's source. If that still had the helper in `containers`, deleting
+ * Makes the same moves in kubectl's copy of a CronJob's source. If the copy still had the helper in `containers`, deleting
  * one of its variables or mounts would give a patch that the API server refuses before it calls any webhook.
  */
 function lastAppliedPatch(workload: Workload, plan: Plan): Patch {
@@ -38,7 +38,7 @@ function lastAppliedPatch(workload: Workload, plan: Plan): Patch {
   return [{ op: "add", path: pointer(["metadata", "annotations", LAST_APPLIED]), value }];
 }
 
-/** Moves that were planned for one version of a workload, for those containers that another has in `containers`. */
+/** Moves that were planned for one version of a workload, for those containers that another version has in `containers`. */
 export function stepsIn({ spec }: Workload, moves: readonly Omit<Step, "index">[]): Step[] {
   const places = new Map(spec.containers.map(({ name }, index) => [name, index]));
   return moves.flatMap((step) => {
@@ -73,7 +73,7 @@ function recordFor({ name, index, changes }: Step, container: Container): Moved 
   const fieldAt = (path: readonly string[]) => ({ path, value: valueAt(container, path) });
   const added = changes.filter((change) => change.op === "add").filter((change) => atFreeKey(container, change));
   const removed = changes.filter(({ op }) => op === "remove").map(({ path }) => fieldAt(path));
-  // Undoing an addition drops the parent that it leaves empty, so one that was written empty has to be put back.
+  // Undoing an addition drops the parent that it leaves empty, so a parent that was written empty has to be put back.
   const emptyParents = added
     .map(({ path }) => fieldAt(path.slice(0, -1)))
     .filter(({ value }) => value != null && Object.keys(value).length === 0);

@@ -24,7 +24,7 @@ export function drainHook(analysis: Analysis): Field | undefined {
   return seconds > 0 ? { path: ["lifecycle", "preStop"], value: { sleep: { seconds } } } : undefined;
 }
 
-/** For a shipper that gets no hook. Only a source's author can know whether the cluster would take one. */
+/** For a shipper that gets no hook. Only a source's author can know whether the cluster would accept the hook. */
 export function drainCaution({ name }: ContainerVerdict, analysis: Analysis, inSource: boolean): string {
   const caution = `log shipper ${quote(name)} is stopped when the work ends and may lose its last lines: give it a preStop hook that sleeps a few seconds`;
   const seconds = drainSecondsOf(analysis);

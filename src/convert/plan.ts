@@ -67,7 +67,11 @@ export function planFor(
   const moves = moving.toSorted((a, b) => order.indexOf(a.name) - order.indexOf(b.name));
 
   const written = init.filter((one) => one.verdict === "sidecar" && !recorded.includes(one));
-  const sidecars = new Set([...placed, ...repairs, ...written.filter((one) => mayAmend(one, analysis, purpose))]);
+  const sidecars = new Set([
+    ...placed,
+    ...repairs,
+    ...written.filter((one) => mayGetStartupProbe(one, analysis, purpose)),
+  ]);
   const waits = waitsFor([...sidecars], order, analysis);
   const hook = sleepHook ? drainHook(analysis) : undefined;
   const stepOf = (one: ContainerVerdict) =>
@@ -96,7 +100,7 @@ const isRecorded = ({ name, verdict }: ContainerVerdict, { annotations }: Analys
  * Whether a sidecar that its author wrote may get a startup probe. A template has no record of such a change, so its
  * Pods get it, and only by their own annotation: a Pod that runs today must not stop for a line in the config.
  */
-function mayAmend({ name }: ContainerVerdict, { annotations, scope }: Analysis, purpose: Purpose): boolean {
+function mayGetStartupProbe({ name }: ContainerVerdict, { annotations, scope }: Analysis, purpose: Purpose): boolean {
   if (purpose === "template" || scope.reach === "service" || annotations.faults.some(({ fatal }) => fatal))
     return false;
   return purpose === "source" || annotations.waitFor.has(name) || annotations.waitFor.has("*");

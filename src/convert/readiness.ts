@@ -1,4 +1,4 @@
-// The startup probe that makes the work wait for a helper. One that cannot pass keeps the Pod from ever starting, so
+// The startup probe that makes the work wait for a helper. A probe that cannot pass keeps the Pod from ever starting, so
 // each check is taken only where nothing speaks against it.
 import { valueAt } from "../base/json.ts";
 import type { Addition, Recognition } from "../catalog/recognition.ts";
@@ -7,7 +7,7 @@ import { redirectingMesh } from "../detect/injectors/neighbours.ts";
 import { portsOf } from "../detect/model/network.ts";
 import type { Process } from "../detect/model/process.ts";
 import { volumeFiles } from "../detect/model/volumes.ts";
-import { standsAlone } from "../detect/safety/start-first.ts";
+import { passesWithoutTheWork } from "../detect/safety/start-first.ts";
 import type { Action } from "../workload/objects.ts";
 import { APPEND, type Field } from "./fields.ts";
 
@@ -30,7 +30,7 @@ const ownProbe: Source = (process, { pod }) => {
   const handler = HANDLERS.find((key) => probe?.[key]);
   if (!probe || !handler) return undefined;
   const check = { action: { [handler]: probe[handler] }, needs: [] };
-  if (standsAlone(probe, process, pod)) return check;
+  if (passesWithoutTheWork(probe, process, pod)) return check;
   // Of a private image, or one that delivers files, no more can be asked than that its probe does not point at the work.
   const [served] = process.behaviour.served;
   const isTrusted = !served || (!probe.exec?.command?.some((word) => LOOPBACK.test(word)) && deliversFiles(served));

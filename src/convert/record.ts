@@ -8,7 +8,7 @@ import type { Field, FieldChange } from "./fields.ts";
 
 export interface Moved {
   readonly name: string;
-  /** Its place in `containers` as they were written. Without one it goes back to the end. */
+  /** Its place in `containers` as they were written. Without an index it goes back to the end. */
   readonly index?: number;
   readonly removed: readonly Field[];
   readonly added: readonly Field[];
@@ -18,7 +18,7 @@ export interface Moved {
 const MAX_FIELDS = 32;
 const MAX_PATH = 8;
 
-/** Version 1 knows only these removed fields, as keys of an entry. They are stored so, for its readers' sake. */
+/** Version 1 knows only these removed fields, as keys of an entry. They are still stored that way, so that an older release can read them. */
 const VERSION_1_FIELDS = new Map<string, (value: unknown) => boolean>([
   ["livenessProbe", isRecord],
   ["restartPolicy", (value) => typeof value === "string"],

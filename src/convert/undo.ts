@@ -8,7 +8,7 @@ import { APPEND, withField, withoutField, type Field } from "./fields.ts";
 import { asLastApplied, LAST_APPLIED, lastApplied } from "./last-applied.ts";
 import { interleave, recordOf, type Moved } from "./record.ts";
 
-/** The object as its author wrote it. One that we never converted is returned as it is. */
+/** The object as its author wrote it. An object that we never converted is returned as it is. */
 export function undoConversion(workload: Workload): KubeObject {
   const object = undoMoves(workload);
   return object === workload.object ? object : withSourceUndone(object, workload);

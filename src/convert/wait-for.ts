@@ -13,7 +13,7 @@ import { portOf, readinessCheckOf, type Check } from "./readiness.ts";
 const WAIT_SECONDS = 300;
 /** A probe that runs a program gets the default of 1 s too easily on a busy node. */
 const TIMEOUT_SECONDS = 5;
-/** Each helper that is waited for is held against every other container. */
+/** Each helper that is waited for is compared with every other container. */
 const MAX_WAITED_FOR = 32;
 
 export interface Waits {

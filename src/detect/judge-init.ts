@@ -12,7 +12,7 @@ import { judgeInjected, wasInjectedNative } from "./injectors/injected.ts";
 import type { Process } from "./model/process.ts";
 import { work, type Judgement } from "./verdict.ts";
 
-/** Beside the work, a config file that makes a server exit is too rare to count. In an init step it is the likely reason for it. */
+/** A config file seldom makes a server exit. But where a server runs as an init container, such a file is the likely reason. */
 const configMayEnd = ({ behaviour, container }: Process) =>
   Boolean(container.volumeMounts?.length) && behaviour.served.some((served) => served.configMayEnd);
 

@@ -10,7 +10,7 @@ import { misplacedPolicy, ownPolicy } from "./evidence/restart-policy.ts";
 import { injectorSharesProcesses, judgeInjected, type Injected } from "./injectors/injected.ts";
 import type { Pod } from "./model/pod.ts";
 import type { Process } from "./model/process.ts";
-import { pointOf } from "./safety/point.ts";
+import { whyItMayBeTheWork } from "./safety/point.ts";
 import { soundsLikeWork } from "./evidence/names.ts";
 import { asSuspect } from "./pick-work.ts";
 import { ownWorkOf, runsOneProgram, servesOrEndsSoon } from "./safety/own-work.ts";
@@ -32,7 +32,7 @@ export function judgeRegular(process: Process, context: Context): Judgement {
   const workaround = workaroundOf(process, found, pod, injected?.injector.id);
   const isInjectors = workaround?.kind === "shared-processes" && injectorSharesProcesses(pod.workload);
   if (workaround && !isInjectors) return stoppedBy(workaround, found, process, context);
-  const point = found.verdict === "helper" && !injected && pointOf(process, found, context);
+  const point = found.verdict === "helper" && !injected && whyItMayBeTheWork(process, found, context);
   return point ? asSuspect(found, point) : found;
 }
 
@@ -82,7 +82,7 @@ function byEvidence(process: Process, context: Context): Judgement {
   const safety = () => ({ ownWork: ownWorkOf(process, pod), moveBlocker: moveBlockerOf(process, pod) });
   if (killSwitch?.strength === "certain" && (endless || looksLikeServer(process, pod))) {
     const evidence = [killSwitch, ...(endless ? [endless.evidence] : [])];
-    // Where only the probe shows a helper, the one program that it runs is taken for its server.
+    // Where only the probe shows that the container is a helper, its single program is taken for a server, and not for work.
     const checks = !endless && runsOneProgram(process) ? { moveBlocker: startGateOf(process, pod) } : safety();
     return { verdict: "helper", fault: "in-containers", killSwitch, evidence, role: endless?.role, ...checks };
   }
@@ -99,11 +99,11 @@ function byEvidence(process: Process, context: Context): Judgement {
     };
     return killSwitch ? stoppedBy(killSwitch, helper, process, context) : helper;
   }
-  // A container that we had moved is judged like any other. One that its author had made native was a helper.
+  // That we once moved a container proves nothing. That its author once made it a native sidecar shows a helper.
   return wasSidecar?.(process.container) === "native" ? DEMOTED_SIDECAR : byHints(process, context);
 }
 
-/** Work may have such a probe too, to fail fast. So a private image needs a second sign, such as a port. */
+/** Work may have a kill switch too, to fail fast. So a private image needs a second sign, such as a port. */
 const looksLikeServer = (process: Process, pod: Pod) =>
   !plainlyEnds(process) &&
   !pod.awaitedFile(process) &&
@@ -127,9 +127,9 @@ function byHints(process: Process, context: Context): Judgement {
   const evidence = hintsOf(process);
   if (evidence.length > 0) {
     const role = process.behaviour.served[0]?.helper.role;
-    const servesIfLasting =
-      servesOrEndsSoon(process, pod) && !pointOf(process, { verdict: "suspect", evidence, role }, context);
-    return { verdict: "suspect", evidence, servesIfLasting };
+    const isHelperOnceItOutlivesTheWork =
+      servesOrEndsSoon(process, pod) && !whyItMayBeTheWork(process, { verdict: "suspect", evidence, role }, context);
+    return { verdict: "suspect", evidence, isHelperOnceItOutlivesTheWork };
   }
   const { ending, invocations, unreadable } = process.behaviour;
   if (unreadable) return work(hint("command", `has a script that ${unreadable}`));

@@ -2,7 +2,7 @@
 import { ROLES } from "../catalog/roles.ts";
 import { hint, isAtLeast, type Evidence } from "./evidence/evidence.ts";
 import type { Pod } from "./model/pod.ts";
-import { mayBeThePoint, onlySetUp } from "./safety/point.ts";
+import { mayBeThePoint, whyTheRestOnlyPreparesIt } from "./safety/point.ts";
 import { hasKillSwitch, type ContainerVerdict, type Judgement } from "./verdict.ts";
 
 /** Orders suspects from the likeliest work to the likeliest helper. */
@@ -28,7 +28,7 @@ export const asSuspect = (one: Judgement, doubt: Evidence): Judgement => demote(
 
 const asWork = (one: Judgement) => demote("work", one, hint("pod", "is the likeliest work here"));
 
-const rejudged = ({ name, list, index, container }: ContainerVerdict, judgement: Judgement): ContainerVerdict => ({
+const withJudgement = ({ name, list, index, container }: ContainerVerdict, judgement: Judgement): ContainerVerdict => ({
   name,
   list,
   index,
@@ -36,26 +36,26 @@ const rejudged = ({ name, list, index, container }: ContainerVerdict, judgement:
   ...judgement,
 });
 
-/** More containers than this are no set-up steps. */
-const MAX_STEPS = 8;
+/** With more containers than this, we do not take them for set-up steps. */
+const MAX_SET_UP_STEPS = 8;
 
-function besideWork(regular: readonly ContainerVerdict[], pod: Pod): readonly ContainerVerdict[] {
+function doubtServersBesideSetUpSteps(regular: readonly ContainerVerdict[], pod: Pod): readonly ContainerVerdict[] {
   const steps = regular.filter(({ verdict }) => verdict === "work").map((one) => pod.processOf(one));
-  if (steps.length > MAX_STEPS) return regular;
+  if (steps.length > MAX_SET_UP_STEPS) return regular;
   return regular.map((one) => {
     const inDoubt =
       one.verdict === "suspect"
-        ? one.servesIfLasting
+        ? one.isHelperOnceItOutlivesTheWork
         : one.verdict === "helper" && !one.killSwitch && !isAtLeast("stated", one);
-    const point = inDoubt && onlySetUp(pod.processOf(one), steps, pod);
-    return point ? rejudged(one, asSuspect(one, point)) : one;
+    const point = inDoubt && whyTheRestOnlyPreparesIt(pod.processOf(one), steps, pod);
+    return point ? withJudgement(one, asSuspect(one, point)) : one;
   });
 }
 
-/** Where no regular container is plain work, one of the suspects or of the servers is what the Pod is for. */
+/** Where no regular container is plainly work, a suspect or a server must be what the Pod is for. */
 export function pickWork(regular: readonly ContainerVerdict[], pod: Pod): readonly ContainerVerdict[] {
   const change = (picked: (one: ContainerVerdict) => boolean, to: (one: Judgement) => Judgement) =>
-    regular.map((one) => (picked(one) ? rejudged(one, to(one)) : one));
+    regular.map((one) => (picked(one) ? withJudgement(one, to(one)) : one));
   // With only supporting helpers beside it, a container that is stopped in some way is the work: `timeout 60 tail -F log`.
   const [rest, more] = regular.filter(
     ({ verdict, role }) => verdict !== "helper" || !ROLES[role ?? "server"].supportOnly,
@@ -63,7 +63,7 @@ export function pickWork(regular: readonly ContainerVerdict[], pod: Pod): readon
   if (rest?.verdict === "stopped-helper" && !more && (!rest.role || regular.length === 1))
     return change((one) => one === rest, asWork);
 
-  if (regular.some(({ verdict }) => verdict === "work")) return besideWork(regular, pod);
+  if (regular.some(({ verdict }) => verdict === "work")) return doubtServersBesideSetUpSteps(regular, pod);
   const [likeliest, next] = regular.filter(({ verdict }) => verdict === "suspect").sort(bySuspicion);
   if (!likeliest) return regular;
   // Beside nothing but a "log-sidecar", a web server or an idle shell is more likely the main container.

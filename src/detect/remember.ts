@@ -18,7 +18,7 @@ export function helperEntryFor(one: ContainerVerdict, { pod, scope }: Analysis):
   const words = maskSecrets([...(command ?? []), ...(args ?? [])], "*");
   const split = command?.length ?? 0;
   const entry = { image: process.image.name, command: words.slice(0, split), args: words.slice(split) };
-  // Where only a variable tells it from the work, its name has to.
+  // If the work has the same image and command, the entry needs the name to tell the two apart.
   const hasTwin = pod.regular.some((other) => other !== process && matches(entry, other));
   const role = neverExits(process)?.role;
   return {

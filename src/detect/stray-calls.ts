@@ -1,4 +1,4 @@
-// A quit call that has outlived its purpose. If nothing answers it, it fails, and may fail the work with it.
+// A quit call whose helper is gone. If nothing answers it, it fails, and may fail the work with it.
 import type { Analysis } from "./analysis.ts";
 import { INJECTORS } from "./injectors/injectors.ts";
 import { mayCome } from "./injectors/requests.ts";
@@ -12,7 +12,7 @@ export interface StrayCall {
   readonly port: string;
 }
 
-/** Each call is held against every container, so only the first callers are looked at. */
+/** Each call is compared with every container, so only the first callers are looked at. */
 const MAX_CALLERS = 8;
 
 /** These have no quit endpoint unless a flag or variable asks for it. */

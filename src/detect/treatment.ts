@@ -13,7 +13,7 @@ const FINISH_LATE: Treatment = { move: "never", finish: "after-timeout" };
 
 export function treatmentOf(one: ContainerVerdict): Treatment {
   if (one.verdict === "stopped-helper") return one.ownWork ? LEAVE : FINISH_LATE;
-  if (one.verdict === "suspect") return one.servesIfLasting ? FINISH_LATE : LEAVE;
+  if (one.verdict === "suspect") return one.isHelperOnceItOutlivesTheWork ? FINISH_LATE : LEAVE;
   if (one.verdict !== "helper" || one.ownWork || one.list !== "containers") return LEAVE;
   const finish = one.killSwitch ? "after-timeout" : "after-delay";
   if (!one.moveBlocker) return { move: "always", finish };

@@ -14,7 +14,7 @@ interface Judged<V extends string> {
   readonly role?: Role;
 }
 
-/** It never exits, and is no native sidecar. */
+/** It never exits, and is not a native sidecar. */
 export interface Helper extends Judged<"helper"> {
   /**
    * - `in-containers`: it is a plain regular container.
@@ -31,14 +31,14 @@ export interface Helper extends Judged<"helper"> {
 /** Something stops it when the work ends, or probably does. As a sidecar it would only be restarted. */
 export interface StoppedHelper extends Judged<"stopped-helper"> {
   readonly workaround: Workaround;
-  /** Set unless it is certainly a helper with no work of its own, should the workaround fail. */
+  /** Why it may not be finished when the workaround fails. Only a certain helper with no work of its own may be. */
   readonly ownWork?: OwnWork;
 }
 
 /** There are only hints that it never exits. */
 export interface Suspect extends Judged<"suspect"> {
-  /** It either ends soon or only serves, so having outlived the work for long would settle it. */
-  readonly servesIfLasting?: boolean;
+  /** It either ends soon or only serves. So if it still runs long after the work has ended, it is a helper. */
+  readonly isHelperOnceItOutlivesTheWork?: boolean;
 }
 
 export type Judgement = Judged<"work"> | Suspect | Judged<"sidecar"> | Helper | StoppedHelper;

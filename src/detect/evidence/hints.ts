@@ -41,13 +41,13 @@ export const plainlyEnds = ({ behaviour: { ending, invocations } }: Process): bo
   ending === "ends" || invocations.at(-1)?.recognition?.form === "one-shot";
 
 /** A server's image with a command of its own is usually there for its client tools. */
-const borrowsImage = ({ behaviour, imageHelper }: Process) =>
+const usesServerImageForItsTools = ({ behaviour, imageHelper }: Process) =>
   behaviour.invocations.length > 0 && imageHelper?.role === "server";
 
 export function hintsOf(process: Process): Evidence[] {
   const { container } = process;
   const running = programHints(process);
-  if (running.length === 0 && (plainlyEnds(process) || borrowsImage(process))) return [];
+  if (running.length === 0 && (plainlyEnds(process) || usesServerImageForItsTools(process))) return [];
   return [
     ...running,
     ...nameHints(process),
@@ -58,7 +58,7 @@ export function hintsOf(process: Process): Evidence[] {
   ];
 }
 
-/** An init container with a server's name or port is usually waiting for that server, so it takes more to suspect one. */
+/** An init container with a server's name or port is usually waiting for that server, so it takes stronger signs to make it a suspect. */
 export function initHintsOf(process: Process): readonly Evidence[] {
   const evidence = hintsOf(process);
   const { endless, canSucceed } = process.behaviour;

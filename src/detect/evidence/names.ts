@@ -1,4 +1,4 @@
-// What the name of a container, an image or a file suggests. A name can keep a container from being touched, and never the reverse.
+// What the name of a container, an image or a file suggests. A name can keep a container from being touched, but never gets one moved.
 
 const words = (list: string) => new Set(list.split(/\s+/));
 
@@ -8,14 +8,14 @@ const HELPER_WORDS = words(`sidecar proxy sqlproxy cloudsql tunnel vpn gateway a
   postgres postgresql mysql mariadb mongo mongodb memcached rabbitmq terminator killer fuse squid neo4j influxdb grafana
   keycloak gotenberg tika clamav minio universalforwarder syncthing`);
 
-/** In a name, these outweigh the others: `redis-backup`, `wait-for-proxy`. */
+/** In a name, these outweigh the helper words: `redis-backup`, `wait-for-proxy`. */
 const WORK_WORDS = words(`job task main init setup bootstrap install installer migrate migration migrations migrator
   backup restore dump import importer export upload uploader cleanup clean cleaner wait check test tests client cli user
   seed create delete update updater upgrade renew cron batch bench benchmark load loadgen tools config provision hook`);
 
 /** Work that moves data somewhere, and has only begun when the container that fetched the data exits. */
-const TRANSFER_WORDS = words(`import importer load loader ingest ingester ingestion ingestor backfill replay upload
-  uploader backup restore migrate reindex indexer transfer etl archive archiver publish publisher`);
+const TRANSFER_WORDS = words(`load loader backfill replay upload uploader
+  backup restore migrate reindex indexer transfer etl archive archiver publish publisher`);
 
 const COPY_WORDS = words("export sync copy push send dump process convert index insert reprocess");
 
@@ -38,14 +38,14 @@ const FAULT_WORDS = words(
 
 const MAIN_WORDS = words("main app application workload work worker task job primary train trainer");
 
-const partsOf = (name: string) =>
+const wordsIn = (name: string) =>
   name
     .slice(0, 253)
     .toLowerCase()
     .split(/[^a-z]+/)
     .filter((part) => part !== "" && part !== "container");
 
-const hasAny = (name: string, list: ReadonlySet<string>) => partsOf(name).some((part) => list.has(part));
+const hasAny = (name: string, list: ReadonlySet<string>) => wordsIn(name).some((part) => list.has(part));
 
 export const hasWorkWord = (name: string): boolean => hasAny(name, WORK_WORDS);
 
@@ -55,7 +55,7 @@ export const soundsLikeHelper = (name: string): boolean => hasAny(name, HELPER_W
 
 /** `main`, `main-server` or `etl-worker`, but not `main-db`. */
 export const isMainName = (name: string): boolean =>
-  MAIN_WORDS.has(partsOf(name).at(-1) ?? "") || /^main-serv(er|ice)$/.test(name);
+  MAIN_WORDS.has(wordsIn(name).at(-1) ?? "") || /^main-serv(er|ice)$/.test(name);
 
 /** `import`, `dataimport` or `load-events`, but not `load-balancer` or `load-test`. */
 export const isTransferName = (name: string): boolean =>

@@ -1,4 +1,4 @@
-// What an earlier version of a workload says about a container that is no sidecar now.
+// What an earlier version of a workload says about a container that is not a sidecar now.
 import { CONVERTED, namesIn } from "../../workload/annotations.ts";
 import { parseImage } from "../../workload/image.ts";
 import { isSidecar, type Container } from "../../workload/objects.ts";

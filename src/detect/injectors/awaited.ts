@@ -26,7 +26,7 @@ export function hangingInjectors(analysis: Analysis): Injector[] {
   return hanging.length > 0 && takesInjectedHelpers(analysis) ? hanging : [];
 }
 
-/** The containers of those that the late pass will move, where Pods are converted. */
+/** The injected containers that the late pass will move, where Pods are converted. */
 export const curedInPods = (analysis: Analysis): string[] =>
   hangingInjectors(analysis)
     .filter((injector) => injector.treatment === "move" && switchOf(injector, analysis.workload) !== "off")

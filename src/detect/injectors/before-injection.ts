@@ -23,7 +23,7 @@ export function annotationsForInjectors(analysis: Analysis): Record<string, stri
       for (const key of injector.switches) annotations[key] = "true";
   }
 
-  // A default container may be the point of its Pod, so a helper that an injector named as one would stay.
+  // A default container may be the point of its Pod, so a helper would stay if an injector made it the default.
   const first = containers.find(({ list }) => list === "containers");
   const work = containers.find(mayBeWork);
   const wouldNameHelper =

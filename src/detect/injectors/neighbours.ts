@@ -1,4 +1,4 @@
-// Where an injector makes it unsafe to move another helper: one that it did not add.
+// Where an injector makes it unsafe to move a helper that it did not add.
 import { quote } from "../../base/text.ts";
 import { namesIn } from "../../workload/annotations.ts";
 import type { Container } from "../../workload/objects.ts";
@@ -74,7 +74,7 @@ function reasonToStay(injector: Injector, { container }: ContainerVerdict, workl
     : undefined;
 }
 
-/** The mesh, if any, that carries the kubelet's probes to this Pod. It knows only those that it has seen. */
+/** The mesh, if any, that carries the kubelet's probes to this Pod. It passes on only the probes that it saw at injection. */
 export const redirectingMesh = (workload: Workload): Injector | undefined =>
   INJECTORS.find((one) => one.redirects && (isAsked(one, workload) || hasInjected(one, workload)));
 
@@ -109,7 +109,7 @@ export function blockBesideInjectors(all: readonly ContainerVerdict[], pod: Pod)
   }
 
   const blockers = all.map((one) => (moves(one) ? blockerOf(one) : undefined));
-  // One that the Pod waits for may need any other, so it does not go ahead of one that is held back for now.
+  // A helper with a startup probe or hook may need any other helper, so it does not go ahead of a helper that moves later.
   const waiting = blockers.findIndex((blocker) => blocker?.kind === "awaits-injector");
   const behind = (one: ContainerVerdict): MoveBlocker | undefined => {
     const [other, blocker] = [all[waiting], blockers[waiting]];

@@ -8,7 +8,7 @@ import { stopOf, stopsIn } from "../workarounds/stops.ts";
 import type { Injector, Setting } from "./injector.ts";
 import { INJECTORS, ISTIO } from "./injectors.ts";
 
-/** Each injector has its own spellings, and no value here means yes to any of them. */
+/** Injectors spell yes in many ways, but none of them takes one of these values for yes. */
 const FALSE = new Set(["", "false", "f", "no", "n", "off", "0", "disabled"]);
 
 export const valueOf = ({ podMetadata }: Workload, key: string): string | undefined =>
@@ -73,7 +73,7 @@ export function isStopped(injector: Injector, pod: Pod, { aimed = false } = {}):
   return holds(quitSwitch, pod.workload) || stopOf(target, pod.once(stopsIn)) !== undefined;
 }
 
-// Nearly every Pod has nothing to do with any injector, and these two say so without going through the table.
+// Nearly every Pod has nothing to do with any injector, and these two lookups show that without going through the table.
 const domainOf = (key: string) => key.slice(0, key.indexOf("/"));
 const DOMAINS = new Set(INJECTORS.flatMap(({ request }) => (request ? domainOf(request.key) : [])));
 const NAME_START = new RegExp(

@@ -1,4 +1,4 @@
-// The containers of a Pod as they bear on each other. Each index is built once, and only if it is needed.
+// What the containers of a Pod share: volumes, files and ports. Each index is built once, and only if it is needed.
 import type { Container, ContainerList, VolumeMount } from "../../workload/objects.ts";
 import type { Workload } from "../../workload/workload.ts";
 import { processOf, type Behaviour, type Process } from "./process.ts";
@@ -25,8 +25,8 @@ function usersBy(processes: readonly Process[], keys: (process: Process) => read
 
 const readOnlyIn = ({ workload }: Pod) => readOnlyVolumes(workload.spec);
 
-/** A volume that an injector gave to all is no way from one container to another, unless a script writes to it. */
-const isUnused = (volume: string, pod: Pod) =>
+/** An injector mounts its volume in every container. They do not pass files through it, unless a script writes to it. */
+const isOnlyForItsInjector = (volume: string, pod: Pod) =>
   pod.workload.kind === "Pod" && INJECTED_VOLUME.test(volume) && !pod.once(writtenVolumes).has(volume);
 
 const writtenVolumes = (pod: Pod) =>
@@ -37,13 +37,13 @@ function mounters(pod: Pod): Users {
   return usersBy(pod.regular, ({ container }) =>
     (container.volumeMounts ?? [])
       .map(({ name }) => name)
-      .filter((name) => !readOnly.has(name) && !isUnused(name, pod)),
+      .filter((name) => !readOnly.has(name) && !isOnlyForItsInjector(name, pod)),
   );
 }
 
 const writableVolumes = (pod: Pod) => (process: Process) => pod.writableMounts(process).map(({ name }) => name);
 const fillers = (pod: Pod) =>
-  usersBy(pod.regular, (process) => writableVolumes(pod)(process).filter((name) => !isUnused(name, pod)));
+  usersBy(pod.regular, (process) => writableVolumes(pod)(process).filter((name) => !isOnlyForItsInjector(name, pod)));
 /** A step that only makes folders or changes their owner leaves a volume empty. */
 const mayWrite = ({ behaviour: { invocations }, behindEntrypoint }: Process) =>
   behindEntrypoint || invocations.length === 0 || invocations.some(({ activity }) => activity !== "quiet");
@@ -107,7 +107,7 @@ export class Pod {
     return this.#read(argv, { programs: this.#catalog, image, env, filesExist });
   }
 
-  /** The regular containers that mount a volume, unless it is one that nobody can write to. */
+  /** The regular containers that mount a volume, unless the volume is read-only for all. */
   mounters(volume: string): readonly Process[] {
     return this.once(mounters).get(volume) ?? [];
   }

@@ -76,7 +76,7 @@ export function processOf(container: Container, catalog: Catalog, read: CommandR
   return process(run(), !PLAIN_IMAGE.test(image.name) && !(imageHelper && match === "certain"));
 }
 
-/** Whether `args` plainly replace an image's default command, and are no subcommand of its entrypoint. */
+/** Whether `args` plainly replace an image's default command, and are not a subcommand of its entrypoint. */
 export function runsOwnCommand(args: readonly string[]): boolean {
   const [program = "", next] = unwrap(args).argv;
   return (

@@ -13,12 +13,12 @@ import { providersAmong } from "./providers.ts";
 
 const moves = (one: ContainerVerdict) => treatmentOf(one).move !== "never";
 
-/** The kubelet starts nothing further until these have passed. */
+/** The kubelet starts no further container until a sidecar's startup probe and `postStart` hook have passed. */
 export const hasStartGate = ({ container }: ContainerVerdict): boolean =>
   (container.startupProbe ?? container.lifecycle?.postStart) != null;
 
 /** An application's health check often covers its database, whose address may be in a Secret. A database's own does not. */
-export function mayNeedAnything(one: ContainerVerdict, pod: Pod): boolean {
+export function mayNeedAnyOtherContainer(one: ContainerVerdict, pod: Pod): boolean {
   const { startupProbe, lifecycle } = one.container;
   // A client that is run against a proxy reaches through to what is behind it.
   if (one.role === "proxy" && startupProbe?.exec?.command)
@@ -28,10 +28,10 @@ export function mayNeedAnything(one: ContainerVerdict, pod: Pod): boolean {
   return (one.role ?? "server") === "server" && (asksOverHttp || !isSelfContained);
 }
 
-/** Nobody waits for these. */
-const BYSTANDERS: readonly (Role | undefined)[] = ["idle", "shipper", "exporter"];
+/** No other helper needs a helper with one of these roles in order to start. */
+const NEEDED_BY_NOBODY: readonly (Role | undefined)[] = ["idle", "shipper", "exporter"];
 
-const needing = ({ name }: ContainerVerdict): MoveBlocker => ({
+const blockedBy = ({ name }: ContainerVerdict): MoveBlocker => ({
   kind: "needs-container",
   container: name,
   reason: `it may need ${quote(name)}, which stays in containers and would start after it`,
@@ -49,8 +49,8 @@ export function dependenceIn(
   const hasTwin = ({ name }: ContainerVerdict) => pod.init.some(({ container }) => container.name === `${name}-init`);
   const secrets = staying.find((one) => roleOf(one) === "secrets" && !hasTwin(one));
   const secretVolumes = new Set(secrets && pod.writableMounts(pod.processOf(secrets)).map(({ name }) => name));
-  const others = staying.filter((one) => !BYSTANDERS.includes(roleOf(one)));
-  // Of two containers that show nothing, one may be a private helper.
+  const others = staying.filter((one) => !NEEDED_BY_NOBODY.includes(roleOf(one)));
+  // If several containers stay and none shows what it is, any of them may be a helper in a private image.
   const unknown =
     others.find(({ verdict }) => verdict !== "work") ??
     (others.length > 1 ? others.findLast((one) => !isAtLeast("certain", one) && !soundsLikeWork(one.name)) : undefined);
@@ -62,19 +62,20 @@ export function dependenceIn(
     ))(pod.processOf(one));
 
   return (helper, gated) => {
-    if (secrets && helper.container.volumeMounts?.some(({ name }) => secretVolumes.has(name))) return needing(secrets);
+    if (secrets && helper.container.volumeMounts?.some(({ name }) => secretVolumes.has(name)))
+      return blockedBy(secrets);
     if (!gated || helper.role === "mesh") return undefined;
-    if (network) return needing(network);
+    if (network) return blockedBy(network);
     const { helpers, unserved } = needsOf(helper);
     const stays = unserved === undefined ? undefined : (unknown ?? others[0]);
-    if (stays) return needing(stays);
-    if (unknown && mayNeedAnything(helper, pod)) return needing(unknown);
+    if (stays) return blockedBy(stays);
+    if (unknown && mayNeedAnyOtherContainer(helper, pod)) return blockedBy(unknown);
     const circular = helpers.find((other) => hasStartGate(other) && needsOf(other).helpers.includes(helper));
-    return circular && needing(circular);
+    return circular && blockedBy(circular);
   };
 }
 
-/** A helper that stays may hold back another. Such chains are short, since any helper that stays holds back most. */
+/** A helper that stays may hold back a second, and that a third. Few rounds are enough, since the first holds back most. */
 const MAX_ROUNDS = 8;
 
 export function blockDependents(all: readonly ContainerVerdict[], pod: Pod): readonly ContainerVerdict[] {

@@ -19,7 +19,7 @@ export const runsOneProgram = ({ behaviour }: Process): boolean =>
   !behaviour.endless && behaviour.invocations.filter(mayDoWork).length <= 1;
 
 /**
- * Whether only a hidden setting could make a container exit, and none could give it lasting work. If it is still
+ * Whether only a hidden setting could make a container exit, and no setting could give it lasting work. If it is still
  * running long after the work, it has shown that it serves.
  */
 export function servesOrEndsSoon(process: Process, pod: Pod): boolean {
@@ -70,7 +70,7 @@ export function requireKnownWork(regular: readonly ContainerVerdict[], { faults 
   else if (!regular.some(mayBeWork)) ownWork = { kind: "no-other-work", reason: "no other container is work" };
   if (!ownWork) return regular;
   return regular.map((one) => {
-    if (one.verdict === "suspect") return { ...one, servesIfLasting: false };
+    if (one.verdict === "suspect") return { ...one, isHelperOnceItOutlivesTheWork: false };
     return one.verdict === "helper" || one.verdict === "stopped-helper"
       ? { ...one, ownWork: one.ownWork ?? ownWork }
       : one;

@@ -1,5 +1,5 @@
-// A container that never exits may be what the Pod is for. A Pod does not show its Job, so all but one of these signs
-// are in the Pod template: a template and its Pods have to get the same verdict.
+// A container that never exits may be what the Pod is for. A template and its Pods have to get the same verdict,
+// and a Pod does not show its Job. So all these signs but the Job's deadline are in the Pod template.
 import { quote } from "../../base/text.ts";
 import { ROLES, type Role } from "../../catalog/roles.ts";
 import { textOf } from "../../workload/annotations.ts";
@@ -31,19 +31,19 @@ export const mayBeThePoint = (because?: string): Evidence =>
   hint("pod", `may be the point of this Pod${because ? `, since ${because}` : ""}`);
 
 /** Why a container that certainly never exits may be the work, judged by itself and the Pod around it. */
-export function pointOf(process: Process, found: Judgement, { pod, scope }: Context): Evidence | undefined {
+export function whyItMayBeTheWork(process: Process, found: Judgement, { pod, scope }: Context): Evidence | undefined {
   const { role = "server" } = found;
   const { supportOnly } = ROLES[role];
   if (!supportOnly && scope.reach === "support-only") return mayBeThePoint();
   if (isAtLeast("stated", found)) return undefined;
   const because =
-    byName(process, role) ??
-    byDefault(process, role, pod) ??
-    (supportOnly ? undefined : byAudience(process, role, pod));
+    becauseOfItsName(process, role) ??
+    becauseItIsTheDefault(process, role, pod) ??
+    (supportOnly ? undefined : becauseOthersMayUseIt(process, role, pod));
   return because === undefined ? undefined : mayBeThePoint(because);
 }
 
-function byName({ container: { name } }: Process, role: Role): string | undefined {
+function becauseOfItsName({ container: { name } }: Process, role: Role): string | undefined {
   // People keep such a container idle, and run their work in it with `kubectl exec`. `sql-proxy-job` is only a proxy.
   if (isMainName(name) && !(ROLES[role].supportOnly && name.includes("-"))) return "it has a main container's name";
   const carriesData = role === "shipper" || role === "agent" || (role === "server" && !isStoreName(name));
@@ -52,14 +52,14 @@ function byName({ container: { name } }: Process, role: Role): string | undefine
     : undefined;
 }
 
-function byDefault({ container }: Process, role: Role, pod: Pod): string | undefined {
+function becauseItIsTheDefault({ container }: Process, role: Role, pod: Pod): string | undefined {
   if (textOf(pod.workload.podMetadata.annotations, DEFAULT_CONTAINER) !== container.name) return undefined;
   // A mesh's injector writes that annotation for whichever container comes first.
   const hasMesh = [...pod.init, ...pod.regular].some(({ imageHelper }) => imageHelper?.role === "mesh");
   return hasMesh && ROLES[role].supportOnly ? undefined : "it is the default container";
 }
 
-function byAudience(process: Process, role: Role, pod: Pod): string | undefined {
+function becauseOthersMayUseIt(process: Process, role: Role, pod: Pod): string | undefined {
   const { container, behaviour } = process;
   const { spec } = pod.workload;
   if (role !== "server") return undefined;
@@ -110,7 +110,7 @@ function callsPeer(step: Process): boolean {
 }
 
 /** Whether all the other containers only fill a volume for a shipper, which then has the real work to do. */
-function onlyFed(shipper: Process, steps: readonly Process[], pod: Pod): boolean {
+function isOnlyFedByTheRest(shipper: Process, steps: readonly Process[], pod: Pod): boolean {
   const { name } = shipper.container;
   const mount = pod.sharedMount(shipper);
   if (!mount) return false;
@@ -122,10 +122,10 @@ function onlyFed(shipper: Process, steps: readonly Process[], pod: Pod): boolean
 
 const ONLY_SET_UP = mayBeThePoint("the rest only sets it up");
 
-/** With nothing beside it but steps that prepare it, a server is there for somebody else, and a shipper for their data. */
-export function onlySetUp(helper: Process, steps: readonly Process[], pod: Pod): Evidence | undefined {
+/** If the other containers only prepare it, a server is there for clients outside the Pod, and a shipper to send that data. */
+export function whyTheRestOnlyPreparesIt(helper: Process, steps: readonly Process[], pod: Pod): Evidence | undefined {
   const role = helper.behaviour.served[0]?.helper.role;
-  if (role === "shipper") return onlyFed(helper, steps, pod) ? ONLY_SET_UP : undefined;
+  if (role === "shipper") return isOnlyFedByTheRest(helper, steps, pod) ? ONLY_SET_UP : undefined;
   if (role !== "server") return undefined;
   const calls = (step: Process) => !isConsumerName(step.container.name) && onlyCalls(step, helper);
   const fetches = (step: Process) => isFetchName(step.container.name);

@@ -1,4 +1,4 @@
-// Which of some helpers a container needs, because it dials them.
+// Which helpers a container needs, because it dials them.
 import { dialsOf, portsOf } from "../model/network.ts";
 import type { Pod } from "../model/pod.ts";
 import type { Process } from "../model/process.ts";
@@ -10,7 +10,7 @@ export interface Needs {
   readonly unserved?: string;
 }
 
-/** More helpers than this that may serve one port tell nothing, and each would be held against every container. */
+/** At most this many helpers are guessed to serve a port, since each guess is compared with every container. */
 const MAX_CANDIDATES = 16;
 
 /** With no role, all that is known of a helper is that somebody named it. */

@@ -33,7 +33,7 @@ const followsMissingFile: Check = (process, pod) => {
 };
 
 /** Whether a probe or hook can be seen to succeed with no other regular container running. */
-export function standsAlone(action: Action, process: Process, pod: Pod): boolean {
+export function passesWithoutTheWork(action: Action, process: Process, pod: Pod): boolean {
   const [served] = process.behaviour.served;
   const isForeign = (port: unknown) => pod.listeners(String(port)).some((other) => other !== process);
   const { exec, httpGet, tcpSocket, grpc } = action;
@@ -74,7 +74,7 @@ export const startGateOf: Check = (process, pod) => {
     ["startup-probe", "startup probe", startupProbe],
     ["post-start-hook", "postStart hook", lifecycle?.postStart],
   ] as const;
-  const [kind, gate] = gates.find(([, , action]) => action && !standsAlone(action, process, pod)) ?? [];
+  const [kind, gate] = gates.find(([, , action]) => action && !passesWithoutTheWork(action, process, pod)) ?? [];
   if (!kind) return undefined;
   return {
     kind,

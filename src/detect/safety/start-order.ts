@@ -7,7 +7,7 @@ import type { Process } from "../model/process.ts";
 import { volumeFiles } from "../model/volumes.ts";
 import { isWaitedFor } from "./wait-for.ts";
 import type { ContainerVerdict } from "../verdict.ts";
-import { hasStartGate, mayNeedAnything } from "./dependents.ts";
+import { hasStartGate, mayNeedAnyOtherContainer } from "./dependents.ts";
 import { providersAmong } from "./providers.ts";
 
 /** An init container that dials a helper which is written behind it. */
@@ -24,7 +24,7 @@ export interface StartOrder {
   readonly earlyClients: readonly EarlyClient[];
 }
 
-/** In a Pod with more init containers and helpers than this, helpers are not held against each init container. */
+/** In a Pod with more init containers and helpers than this, helpers are not compared with each init container. */
 const MAX_COMPARED = 64;
 
 /**
@@ -55,7 +55,7 @@ export function startOrderOf(analysis: Analysis, moved: readonly string[], reord
     for (const helper of new Set([...needsOf(step).helpers, ...awaited])) {
       const [at, from] = [order.indexOf(client), order.indexOf(helper)];
       if (from < at || !mayGoAhead(helper)) continue;
-      // What the helper needs of those that it overtakes has to come along.
+      // If the helper needs a container that it overtakes, that container has to move ahead with it.
       const along = [helper];
       for (const other of order.slice(at + 1, from).reverse())
         if (along.some((one) => needs(one, other, needsOf, pod))) along.unshift(other);
@@ -68,7 +68,7 @@ export function startOrderOf(analysis: Analysis, moved: readonly string[], reord
   return result(order, earlyClients);
 }
 
-/** The kubelet waits for a helper with a startup probe, so whatever that one needs must have started. */
+/** The kubelet waits for a helper with a startup probe, so whatever that helper needs must have started. */
 function afterTheirProviders(helpers: readonly ContainerVerdict[], analysis: Analysis): Set<ContainerVerdict> {
   const { pod } = analysis;
   const gated = new Set(helpers.filter((one) => hasStartGate(one) || isWaitedFor(one, analysis)));
@@ -81,7 +81,7 @@ function afterTheirProviders(helpers: readonly ContainerVerdict[], analysis: Ana
     if (gated.has(helper)) needsOf(pod.processOf(helper)).helpers.forEach(visit);
     order.add(helper);
   };
-  const goesLast = (one: ContainerVerdict) => Number(gated.has(one) && mayNeedAnything(one, pod));
+  const goesLast = (one: ContainerVerdict) => Number(gated.has(one) && mayNeedAnyOtherContainer(one, pod));
   helpers.toSorted((a, b) => goesLast(a) - goesLast(b)).forEach(visit);
   return order;
 }
@@ -128,8 +128,9 @@ function visiblyFills(writer: Process, reader: Process, pod: Pod): boolean {
 }
 
 /**
- * Whether a step that names a helper's port may all the same be meant to run before it. One that certainly connects
- * cannot pass today, so nothing is lost. Any other may pass today, and must keep its files and its network.
+ * Whether a step that names a helper's port may all the same be meant to run before it. A step that certainly
+ * connects to the helper cannot succeed today, so a new order loses nothing. Any other step may succeed today, and must
+ * keep its files and its network.
  */
 function mayPrepare(client: ContainerVerdict, helpers: readonly ContainerVerdict[], pod: Pod): boolean {
   const step = pod.processOf(client);

@@ -74,7 +74,7 @@ export function annotationsOf(workload: Workload): Annotations {
     ...unknownNames(workload, lists, at),
     ...contradictions(workload, lists, at),
   ];
-  // A list that is wrong somewhere is no evidence: a misspelt name in `mains` would make the real work a helper.
+  // A list with a mistake in it is not used: a misspelt name in `mains` would make the real work a helper.
   const trusted = faults.some((fault) => fault.fatal) ? { ...lists, helpers: EMPTY, mains: EMPTY } : lists;
   return { skip: false, ...trusted, converted: names(CONVERTED), faults };
 }

@@ -2,7 +2,7 @@
 import { seconds } from "../../shell/sleep.ts";
 import type { Context } from "../analysis.ts";
 import { mayDoWork, writesBack } from "../safety/own-work.ts";
-import { pointOf } from "../safety/point.ts";
+import { whyItMayBeTheWork } from "../safety/point.ts";
 import { baseName } from "../../workload/image.ts";
 import { isAtLeast } from "../evidence/evidence.ts";
 import type { Pod } from "../model/pod.ts";
@@ -59,10 +59,10 @@ const wrapsKnownHelper = ({ behaviour: { invocations }, behindEntrypoint }: Proc
 /** What speaks against stopping it, should its workaround fail. */
 function ownWorkBeside(workaround: Workaround, found: Judgement, process: Process, context: Context) {
   // An author who stops a container when the work ends does not take it for the point of the Pod.
-  if (workaround.strength !== "certain" && found.verdict === "helper" && pointOf(process, found, context))
+  if (workaround.strength !== "certain" && found.verdict === "helper" && whyItMayBeTheWork(process, found, context))
     return NOT_CERTAIN;
   if (found.verdict === "helper") return found.ownWork;
-  if (found.verdict === "suspect" && found.servesIfLasting) return undefined;
+  if (found.verdict === "suspect" && found.isHelperOnceItOutlivesTheWork) return undefined;
   const isKnown =
     workaround.kind === "killer-target"
       ? !context.pod.awaitedFile(process)
