@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import type { Config } from "../detect/scope/config.ts";
-import { causeOf, showPlace } from "./problem.ts";
+import { ignoredEntriesIn, type Config } from "../detect/scope/config.ts";
+import { causeOf, showPlace, type ProblemSink } from "./problem.ts";
 import { readSource } from "./read.ts";
 import { foldersUpToRepository } from "./repository.ts";
 
@@ -27,8 +27,17 @@ export async function loadConfig(file: string): Promise<Config> {
 }
 
 /** Gives each manifest the named config, or else the nearest to it, or else that of the working folder. */
-export async function configFinder(named: string | undefined): Promise<(path: string) => Promise<Config>> {
-  const fixed = named === undefined ? undefined : await loadConfig(named);
+export async function configFinder(
+  named: string | undefined,
+  onProblem: ProblemSink,
+): Promise<(path: string) => Promise<Config>> {
+  async function load(file: string): Promise<Config> {
+    const config = await loadConfig(file);
+    const message = ignoredEntriesIn(config);
+    if (message) onProblem({ file, severity: "warning", message });
+    return config;
+  }
+  const fixed = named === undefined ? undefined : await load(named);
   const byFolder = new Map<string, Config>();
   const byPath = new Map<string, Config>();
   return async (path) => {
@@ -36,7 +45,7 @@ export async function configFinder(named: string | undefined): Promise<(path: st
     let config = fixed ?? byFolder.get(folder);
     if (config) return config;
     const found = findConfig(folder) ?? findConfig(".");
-    config = found === undefined ? {} : (byPath.get(found) ?? (await loadConfig(found)));
+    config = found === undefined ? {} : (byPath.get(found) ?? (await load(found)));
     if (found !== undefined) byPath.set(found, config);
     byFolder.set(folder, config);
     return config;

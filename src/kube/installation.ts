@@ -31,6 +31,8 @@ export async function webhookDeployment(api: Api, installation: Installation): P
   return service && find(api, "Deployment", service.namespace, NAME);
 }
 
+export class InstalledConfigError extends Error {}
+
 /** The cluster's config, which the chart keeps on the webhook's Pod template. Undefined if that is not installed. */
 export async function installedConfig(api: Api, installation: Installation): Promise<Config | undefined> {
   const template = (await webhookDeployment(api, installation))?.spec?.template;
@@ -39,7 +41,7 @@ export async function installedConfig(api: Api, installation: Installation): Pro
   const { isMistake, parseConfig } = await import("../config/parse.ts");
   const parsed = parseConfig(text, "cluster");
   if (isMistake(parsed))
-    throw new Error(`the installed config has a mistake on line ${parsed.line}: ${parsed.message}`);
+    throw new InstalledConfigError(`the installed config has a mistake on line ${parsed.line}: ${parsed.message}`);
   return parsed;
 }
 

@@ -1,6 +1,6 @@
 // What `scan`, `why` and `finish` judge by. By default that is what the webhook judges by, so that they agree with it.
 import { quote } from "../../base/text.ts";
-import { withNamespaceConfig, type Config } from "../../detect/scope/config.ts";
+import { ignoredEntriesIn, withNamespaceConfig, type Config } from "../../detect/scope/config.ts";
 import { findConfig, loadConfig } from "../../disk/config-files.ts";
 import { unless, type Api } from "../../kube/api.ts";
 import { installedConfig, readInstallation, type Installation } from "../../kube/installation.ts";
@@ -98,7 +98,7 @@ async function ownConfigs(
 
 function judgingBy(cluster: Config, own: OwnConfigs, flags: JudgingArguments, now: () => Date, warnings: string[]) {
   const merged = new Map([...own].map(([name, { config }]) => [name, withNamespaceConfig(cluster, config)]));
-  const broken = [...own].flatMap(([name, { problem }]) => (problem ? [`Namespace ${quote(name)}: ${problem}`] : []));
+  const broken = brokenPartsOf(cluster, own);
   const [scripts, afterSeconds] = [new ScriptCache(), flags.after];
   const after = afterSeconds === DEFAULT_AFTER_SECONDS ? undefined : `${afterSeconds}s`;
   return {
@@ -109,6 +109,14 @@ function judgingBy(cluster: Config, own: OwnConfigs, flags: JudgingArguments, no
     cli: cliFor({ ...flags, after }),
     warnings: [...warnings, ...broken],
   };
+}
+
+function brokenPartsOf(cluster: Config, own: OwnConfigs): string[] {
+  const ignored = ignoredEntriesIn(cluster);
+  return [
+    ...(ignored ? [`In the config, ${ignored}`] : []),
+    ...[...own].flatMap(([name, { problem }]) => (problem ? [`Namespace ${quote(name)}: ${problem}`] : [])),
+  ];
 }
 
 export const warningLines = (warnings: readonly string[]): string[] => warnings.map((text) => `Warning: ${text}`);

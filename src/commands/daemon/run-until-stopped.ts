@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { InvalidArgumentError, Option, type Command } from "commander";
 import type { Logger } from "pino";
-import type { Config } from "../../detect/scope/config.ts";
+import { ignoredEntriesIn, type Config } from "../../detect/scope/config.ts";
 
 /** Time for the log to write its last batch before a forced exit. */
 const LAST_WRITE_MS = 1000;
@@ -41,7 +41,10 @@ export async function runUntilStopped(
   const stop = Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
   const config = file === undefined ? undefined : await (await import("../../disk/config-files.ts")).loadConfig(file);
   const { createLog } = await import("../../server/log.ts");
-  await run(config, createLog(logLevel), stop);
+  const log = createLog(logLevel);
+  const reason = config && ignoredEntriesIn(config);
+  if (reason) log.warn({ file, reason }, "a config entry is ignored");
+  await run(config, log, stop);
   // The Kubernetes client cannot cancel a watch that has had no answer yet, and that would keep the process alive.
   setTimeout(() => process.exit(), LAST_WRITE_MS).unref();
 }

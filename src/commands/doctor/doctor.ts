@@ -7,7 +7,7 @@ import { get, listAll } from "../../kube/resources.ts";
 import { checkCanary } from "./canary.ts";
 import { checkBundles, checkServingCertificate } from "./certificate.ts";
 import { skipped, type Check, type Note, type Topic } from "./check.ts";
-import { checkConfigRight, checkConfigs } from "./configs.ts";
+import { checkConfigRight, checkConfigs, checkInstalledConfig } from "./configs.ts";
 import { checkConfigurations, checkOrder, checkPlainPods, otherPodWebhooks } from "./configurations.ts";
 import { checkNamespaces } from "./namespaces.ts";
 import { checkReplicas } from "./replicas.ts";
@@ -55,6 +55,7 @@ export async function doctor(api: Api, options: DoctorOptions): Promise<Check[]>
     run("certificate", () => checkServingCertificate(api, installation, now)),
     run("namespaces", () => checkNamespaces(namespaces, installation, options.kubectl)),
     run("configs", () => checkConfigRight(api, installation)),
+    run("configs", () => checkInstalledConfig(api, installation)),
     run("configs", () => checkConfigs(api, namespace)),
     run("order", async () => checkOrder(await others)),
     run("plain-pods", async () => checkPlainPods(installation, await others)),

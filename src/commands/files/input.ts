@@ -43,7 +43,7 @@ export async function startRun(
     problems.push(problem);
     tell(showProblem(problem));
   };
-  const configFor = await configFinder(options.config);
+  const configFor = await configFinder(options.config, onProblem);
   const previousOf =
     against === undefined
       ? undefined

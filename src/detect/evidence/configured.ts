@@ -6,7 +6,7 @@ import type { Role } from "../../catalog/roles.ts";
 import { isShell } from "../../shell/wrappers.ts";
 import type { Context } from "../analysis.ts";
 import type { Process } from "../model/process.ts";
-import type { Config, ContainerMatch, HelperEntry } from "../scope/config.ts";
+import { namesNothing, type Config, type ContainerMatch, type HelperEntry } from "../scope/config.ts";
 import { hint, stated, type Evidence } from "./evidence.ts";
 import { plainlyEnds } from "./hints.ts";
 import { neverExits, type Endless } from "./never-exits.ts";
@@ -32,11 +32,11 @@ export function configuredWork(process: Process, { scope, config }: Context): Ev
 }
 
 function namesHelper(entry: HelperEntry, process: Process, init: boolean): boolean {
-  if (!matches(entry, process)) return false;
-  // An agent's init step often runs the agent's very command, and a variable makes it exit.
+  if (!matches(entry, process) || namesNothing(entry)) return false;
+  // An agent's init step often runs the same command as the agent, with a variable that makes it exit.
   if (entry.command || entry.args || entry.move === false) return !init;
   if (entry.name !== undefined) return true;
-  // An image is also used for its tools, so alone it says nothing of a script, or of an init step with arguments.
+  // An image is also used for its tools, so an image alone does not match a script, or an init step with arguments.
   const program = process.container.command?.[0] ?? process.container.args?.[0];
   return entry.image !== undefined && (program === undefined || !(init || plainlyEnds(process) || isShell(program)));
 }

@@ -5,7 +5,7 @@ export interface ContainerMatch {
   /** An image name with no tag. It also matches behind a mirror's prefix. */
   readonly image?: string;
   readonly name?: string;
-  /** The whole list, word by word. An empty one matches a container that has none. */
+  /** The whole list, word by word. An empty list matches a container that has none. */
   readonly command?: readonly string[];
   readonly args?: readonly string[];
 }
@@ -50,21 +50,36 @@ export interface Config {
   readonly waitFor?: boolean;
   /** How long a moved log shipper goes on after the work. 0 switches that off. */
   readonly shipperSeconds?: number;
-  /** Added to the built-in policies. One with the name of a built-in policy replaces it. */
+  /** Added to the built-in policies. An entry with the name of a built-in policy replaces it. */
   readonly controllers?: readonly ControllerPolicy[];
   /** Severities by rule id. */
   readonly rules?: Readonly<Record<string, Severity | "off" | undefined>>;
-  /** No key of the file: it is set for a namespace whose own config cannot be read. */
+  /** This is not a key of the file. It is set for a namespace whose own config cannot be read. */
   readonly annotationsOnly?: boolean;
 }
 
 /** What a namespace's ConfigMap may hold. */
 export type NamespaceConfig = Pick<Config, "helpers" | "work">;
 
-/** The config in force in one namespace. A broken one may have named any container as work, so only annotations act. */
+/** The config in force in one namespace. A broken config may have named any container as work, so only annotations act. */
 export function withNamespaceConfig(cluster: Config, own: NamespaceConfig | "broken" | undefined): Config {
   if (own === undefined) return cluster;
   if (own === "broken") return { ...cluster, annotationsOnly: true };
   const { helpers = [], work = [] } = own;
   return { ...cluster, helpers: [...helpers, ...(cluster.helpers ?? [])], work: [...work, ...(cluster.work ?? [])] };
+}
+
+/** Such an entry would match the work as well as its helpers. An image's `/` is no part of a name either. */
+export const namesNothing = ({ image = "", name = "", command, args }: ContainerMatch): boolean =>
+  /^[*/]*$/.test(image) && [name, ...(command ?? []), ...(args ?? [])].every((pattern) => /^\**$/.test(pattern));
+
+const MAX_LISTED = 5;
+
+/** What to tell the author of a valid config about the entries that are ignored, if there are any. */
+export function ignoredEntriesIn({ helpers = [] }: Config): string | undefined {
+  const paths = helpers.flatMap((entry, index) => (namesNothing(entry) ? [`helpers[${index}]`] : []));
+  if (paths.length === 0) return undefined;
+  const more = paths.length > MAX_LISTED ? ` and ${paths.length - MAX_LISTED} more` : "";
+  const subject = `${paths.slice(0, MAX_LISTED).join(", ")}${more} ${paths.length === 1 ? "is" : "are"}`;
+  return `${subject} ignored, since "*" alone would match the work too. Give the helper's image or name.`;
 }
