@@ -1,6 +1,6 @@
 // A namespace's own config: read once for a command, or followed by the webhook and the watcher.
 import { printable } from "../base/text.ts";
-import { withNamespaceConfig, type Config, type NamespaceConfig } from "../detect/scope/config.ts";
+import { ignoredEntriesIn, withNamespaceConfig, type Config, type NamespaceConfig } from "../detect/scope/config.ts";
 import { isMistake, parseConfig } from "../config/parse.ts";
 import { hasCode, type Api, type ApiError } from "./api.ts";
 import type { Notice } from "./events.ts";
@@ -8,15 +8,21 @@ import { follow } from "./follow.ts";
 import type { LoopOptions } from "./loop.ts";
 import { NAME } from "./names.ts";
 import type { ConfigMap } from "./objects.ts";
+import { createPacer } from "./pacer.ts";
 import { find, listAll } from "./resources.ts";
 
 export const CONFIG_KEY = "config.yaml";
 /** With this selector, RBAC can limit a list or a watch to the one name. */
 const BY_NAME = { fieldSelector: `metadata.name=${NAME}` };
 
+const PROBLEMS = {
+  broken: { reason: "InvalidConfig", summary: "a namespace's config is broken" },
+  ignored: { reason: "IgnoredConfigEntry", summary: "a config entry is ignored" },
+};
+
 export interface StoredConfig {
   readonly config: NamespaceConfig | "broken";
-  /** For a broken one: what is wrong, on which line, and what follows from it. */
+  /** What is wrong, where, and what follows from it. A valid config has a problem if an entry is ignored. */
   readonly problem?: string;
 }
 
@@ -29,10 +35,12 @@ export function configIn({ data = {} }: ConfigMap): StoredConfig {
   const text = data[CONFIG_KEY];
   if (text === undefined && Object.keys(data).length > 0) return broken(` has no key ${CONFIG_KEY}`);
   const parsed = parseConfig(text ?? "", "namespace");
-  return isMistake(parsed) ? broken(`, ${CONFIG_KEY}, line ${parsed.line}: ${parsed.message}`) : { config: parsed };
+  if (isMistake(parsed)) return broken(`, ${CONFIG_KEY}, line ${parsed.line}: ${parsed.message}`);
+  const ignored = ignoredEntriesIn(parsed);
+  return { config: parsed, problem: ignored && `ConfigMap ${NAME}, ${CONFIG_KEY}: ${ignored}` };
 }
 
-/** Those of one namespace or of all, by namespace. @throws ApiError 403 if they may not be read. */
+/** The configs of one namespace or of all, by namespace. @throws ApiError 403 if they may not be read. */
 export async function readNamespaceConfigs(api: Api, namespace?: string): Promise<Map<string, StoredConfig>> {
   const found =
     namespace === undefined
@@ -45,50 +53,80 @@ export interface FollowConfigsOptions extends LoopOptions {
   readonly cluster: Config;
   /** Called when RBAC starts to refuse them, and with nothing when they are read. What was read before stays in use. */
   readonly onAccess: (refusal?: ApiError) => void;
-  /** Gets an Event for each version of a ConfigMap that is broken. */
-  readonly onBroken?: (notice: Notice) => void;
-  /** Called when a namespace's config has changed, come or gone. */
+  /** Gets a line for the log and an Event for each parsed version that has a problem. */
+  readonly onProblem?: (summary: string, notice: Notice) => void;
+  /** Called when a namespace's changed, new or deleted config has come into force. */
   readonly onChange?: (namespace: string) => void;
 }
 
+export interface NamespaceConfigs {
+  /** The config in force in a namespace, from memory. It is the same object until that ConfigMap changes. */
+  readonly configOf: (namespace: string) => Config;
+  /** Whether a newer version has arrived, and is waiting to be parsed. */
+  readonly isOutdated: (namespace: string) => boolean;
+}
+
 /**
- * Resolves once all have been read, or the right to read them turns out to be missing. The function gives the config
- * in force in a namespace, from memory, and it is the same object until that ConfigMap changes.
+ * Resolves once all have been read, or the right to read them turns out to be missing. Parsing blocks the process, and
+ * any team can edit its ConfigMap in a loop. So from then on only the latest version is parsed, at a bounded rate.
  */
-export function followNamespaceConfigs(
-  api: Api,
-  options: FollowConfigsOptions,
-): Promise<(namespace: string) => Config> {
-  const { cluster, onAccess } = options;
+export function followNamespaceConfigs(api: Api, options: FollowConfigsOptions): Promise<NamespaceConfigs> {
+  const { cluster, onAccess, onError, signal } = options;
+  const inForce = new Map<string, Config>();
+  const pacer = createPacer(apply, signal);
+  /** Undefined until the first list has ended or been refused. */
   let forbidden: boolean | undefined;
 
-  function read(object: ConfigMap) {
-    const { namespace = "", uid = "", resourceVersion } = object.metadata ?? {};
+  function parse(object: ConfigMap): StoredConfig["config"] {
+    const { namespace = "", uid = "", resourceVersion = "" } = object.metadata ?? {};
     const { config, problem } = configIn(object);
     if (problem) {
       const about = { kind: "ConfigMap", namespace, name: NAME, uid } as const;
-      const topic = `invalid-${resourceVersion ?? ""}`;
-      options.onBroken?.({ about, topic, type: "Warning", reason: "InvalidConfig", message: problem });
+      const { reason, summary } = PROBLEMS[config === "broken" ? "broken" : "ignored"];
+      options.onProblem?.(summary, {
+        about,
+        topic: `invalid-${resourceVersion}`,
+        type: "Warning",
+        reason,
+        message: problem,
+      });
     }
-    return { config: withNamespaceConfig(cluster, config), resourceVersion };
+    return config;
+  }
+
+  function apply(namespace: string, object: ConfigMap | undefined): void {
+    try {
+      if (object) inForce.set(namespace, withNamespaceConfig(cluster, parse(object)));
+      else inForce.delete(namespace);
+    } catch (error) {
+      inForce.set(namespace, withNamespaceConfig(cluster, "broken"));
+      onError(error);
+    }
+    options.onChange?.(namespace);
   }
 
   return new Promise((resolve) => {
     function settle(refusal?: ApiError): void {
       if (forbidden !== (refusal !== undefined)) onAccess(refusal);
       forbidden = refusal !== undefined;
-      resolve((namespace) => items.get(`${namespace}/${NAME}`)?.config ?? cluster);
+      resolve({ configOf: (namespace) => inForce.get(namespace) ?? cluster, isOutdated: pacer.isWaiting });
     }
-    const { items } = follow<"ConfigMap", ReturnType<typeof read>>(api, "ConfigMap", {
-      signal: options.signal,
+    follow<"ConfigMap", string>(api, "ConfigMap", {
+      signal,
       selectors: BY_NAME,
-      keep: (object, previous) =>
-        previous && previous.resourceVersion === object.metadata?.resourceVersion ? previous : read(object),
-      onChange: (key) => options.onChange?.(key.slice(0, key.indexOf("/"))),
+      keep(object, previousVersion) {
+        const { namespace = "", resourceVersion = "" } = object.metadata ?? {};
+        if (forbidden === undefined) apply(namespace, object);
+        else if (resourceVersion !== previousVersion) pacer.put(namespace, object);
+        return resourceVersion;
+      },
+      onChange(key, version) {
+        if (version === undefined) pacer.put(key.slice(0, key.indexOf("/")), undefined);
+      },
       onListed: settle,
       onError(error) {
         if (hasCode(error, 403)) settle(error);
-        else options.onError(error);
+        else onError(error);
       },
     });
   });

@@ -65,8 +65,8 @@ export function followConfigs(api: Api, cluster: Config, background: Background)
       if (refusal) log.warn({ reason: refusal.message }, "may not read the namespaces' configs");
       else log.info("read the namespaces' configs");
     },
-    onBroken(notice) {
-      log.warn({ namespace: notice.about.namespace, reason: notice.message }, "a namespace's config is broken");
+    onProblem(summary, notice) {
+      log.warn({ namespace: notice.about.namespace, reason: notice.message }, summary);
       report(notice);
     },
   });

@@ -76,7 +76,7 @@ export async function serve(options: ServeOptions, log: Logger, stop: Promise<un
 
   async function prepare(): Promise<true> {
     if (api)
-      [support, configOf] = await Promise.all([
+      [support, { configOf }] = await Promise.all([
         followVersions(api, options.nodeSelector, background),
         followConfigs(api, config, background),
       ]);

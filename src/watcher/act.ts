@@ -44,13 +44,14 @@ export function createActor(api: Api, { log, metrics, dutyIn, configsAreReadable
 
   /** Returns what stood in the way, if anything. */
   async function finish(record: PodRecord, pod: Pod, decision: Decision & { action: "finish" }) {
-    const { namespace, name } = record;
+    const { namespace, name, revision } = record;
     const { phase, stops } = decision;
     if (!configsAreReadable()) return "it may not read the namespace's config, which could name a container as work";
     try {
       if (!(await holdsPhase(api, pod))) return `the policy ${HOLD_PHASE_POLICY} is not in force`;
-      // It may have been switched off during that call. A Pod that has changed is visited again at once.
-      if (dutyIn(namespace) !== "finish" || (await finishPod(api, pod, phase)) !== "finished") return undefined;
+      // During that call it may have been switched off, or the Pod or its config changed. It is then visited again.
+      const isStillDue = dutyIn(namespace) === "finish" && record.revision === revision;
+      if (!isStillDue || (await finishPod(api, pod, phase)) !== "finished") return undefined;
     } catch (error) {
       onError("finish", error);
       return "its call to the API server failed, as its log shows";

@@ -49,7 +49,7 @@ export async function watch(api: Api, options: WatchOptions, log: Logger, stop: 
   async function start(): Promise<true> {
     let configsAreReadable = false;
     // No Pod is judged before these two are known.
-    const [modeIn, configOf] = await Promise.all([
+    const [modeIn, { configOf, isOutdated }] = await Promise.all([
       followModes(api, {
         ...taskOptions("modes"),
         onChange(namespace, mode) {
@@ -68,6 +68,9 @@ export async function watch(api: Api, options: WatchOptions, log: Logger, stop: 
           configsAreReadable = !refusal;
           if (refusal) log.warn({ reason: refusal.message }, "finishing nothing: may not read the namespaces' configs");
         },
+        onProblem(summary, { about, message }) {
+          log.warn({ namespace: about.namespace, reason: message }, summary);
+        },
         onChange: (namespace) => pods?.configChanged(namespace),
       }),
     ]);
@@ -76,6 +79,8 @@ export async function watch(api: Api, options: WatchOptions, log: Logger, stop: 
       if (mode === "off") return "none";
       return finish && convertsPods(mode) ? "finish" : "report";
     }
+    // The newer config may call any container work. The namespace's Pods are visited again once it is in force.
+    const dutyNowIn = (namespace: string): Duty => (isOutdated(namespace) ? "none" : dutyIn(namespace));
 
     pods = followPods(api, {
       ...taskOptions("pods"),
@@ -83,12 +88,12 @@ export async function watch(api: Api, options: WatchOptions, log: Logger, stop: 
       onListed(count) {
         log.info({ pods: count }, "listed");
       },
-      dutyIn,
+      dutyIn: dutyNowIn,
       decide(pod) {
         const inForce = configOf(pod.metadata?.namespace ?? "");
         return decideFinish(pod, { config: inForce, scripts, now: new Date(api.now()), delaySeconds, afterSeconds });
       },
-      act: createActor(api, { log, metrics, dutyIn, configsAreReadable: () => configsAreReadable, onError }),
+      act: createActor(api, { log, metrics, dutyIn: dutyNowIn, configsAreReadable: () => configsAreReadable, onError }),
     });
     metrics.countFrom(pods, dutyIn);
     await pods.synced;

@@ -19,7 +19,7 @@ async function connectTo(intercept) {
 async function start(intercept) {
   const stop = new AbortController();
   onTestFinished(() => stop.abort());
-  const calls = { onAccess: vi.fn(), onBroken: vi.fn(), onError: vi.fn() };
+  const calls = { onAccess: vi.fn(), onProblem: vi.fn(), onError: vi.fn() };
   const cluster = { work: [{ image: "app" }] };
   const ready = followNamespaceConfigs(await connectTo(intercept), { cluster, signal: stop.signal, ...calls });
   return { ready, cluster, ...calls };
@@ -50,20 +50,23 @@ test("a command reads one namespace's, or all", async () => {
 });
 
 test("each adds to the cluster's in its own namespace, and a broken one gets an Event", async () => {
-  const { ready, cluster, onBroken } = await start();
-  const configOf = await ready;
+  const { ready, cluster, onProblem } = await start();
+  const { configOf } = await ready;
   expect(configOf("shop")).toEqual({ helpers: [{ image: "example.com/tunnel" }], work: [{ image: "app" }] });
   expect(configOf("lab").annotationsOnly).toBe(true);
   expect(configOf("web")).toBe(cluster);
-  expect(onBroken.mock.calls).toMatchObject([
-    [{ about: { namespace: "lab" }, message: expect.stringContaining("line 1") }],
+  expect(onProblem.mock.calls).toMatchObject([
+    [
+      "a namespace's config is broken",
+      { reason: "InvalidConfig", about: { namespace: "lab" }, message: expect.stringContaining("line 1") },
+    ],
   ]);
 });
 
 test("a failure delays readiness; a missing right does not, is said once, and is picked up when it is given", async () => {
   const answers = [refusal(500, "down"), refusal(403, "forbidden"), refusal(403, "forbidden")];
   const { ready, cluster, onAccess, onError } = await start(() => answers.shift());
-  const configOf = await ready;
+  const { configOf } = await ready;
   expect([answers.length, onError.mock.calls.length, configOf("shop")]).toEqual([1, 1, cluster]);
   await vi.waitFor(() => expect(configOf("shop").helpers).toHaveLength(1), 20_000);
   expect(onAccess.mock.calls.map(([error]) => error?.code)).toEqual([403, undefined]);
