@@ -1,4 +1,4 @@
-import type { Patch } from "../convert/patch.ts";
+import type { Patch } from "../base/patch.ts";
 import type { PlanOptions } from "../convert/plan.ts";
 import type { Knowledge } from "../detect/analysis.ts";
 import type { Finding } from "../rules/rule.ts";

@@ -2,8 +2,7 @@
 import { parseJson } from "../base/json.ts";
 import type { Metadata } from "../workload/objects.ts";
 import { reread, type Workload } from "../workload/workload.ts";
-import { applyPatch } from "./apply.ts";
-import type { Patch } from "./patch.ts";
+import { withPatch, type Patch } from "../base/patch.ts";
 
 /** For all the keys and values of one `metadata` together. */
 const MAX_BYTES = 256 * 1024;
@@ -21,7 +20,7 @@ const largest = ({ metadata, podMetadata }: Workload) => Math.max(bytesIn(metada
 /** Whether the API server will take the annotations of the object and its template after this patch. */
 export const fitsLimit = (workload: Workload, patch: Patch): boolean =>
   largest(workload) + Buffer.byteLength(JSON.stringify(patch)) <= MAX_BYTES ||
-  largest(reread(workload, applyPatch(workload, patch))) <= MAX_BYTES;
+  largest(reread(workload, withPatch(workload.object, patch))) <= MAX_BYTES;
 
 const isShallow = (value: unknown, depth: number): boolean =>
   typeof value !== "object" ||

@@ -5,10 +5,10 @@ import { valueAt } from "../base/json.ts";
 import type { Container } from "../workload/objects.ts";
 import type { Workload } from "../workload/workload.ts";
 import { fitsLimit, OVER_LIMIT } from "./annotation-limit.ts";
-import { applyPatch } from "./apply.ts";
+import { withPatch, pointer, type Patch } from "../base/patch.ts";
 import { atFreeKey } from "./fields.ts";
 import { asLastApplied, LAST_APPLIED, lastApplied } from "./last-applied.ts";
-import { annotationPatch, planPatch, pointer, type Patch } from "./patch.ts";
+import { annotationPatch, planPatch } from "./patch.ts";
 import { NO_PLAN, planConversion, type PlanOptions } from "./plan.ts";
 import { annotationsFor, interleave, recordOf, type Moved } from "./record.ts";
 import type { Plan, Step } from "./steps.ts";
@@ -34,7 +34,7 @@ function lastAppliedPatch(workload: Workload, plan: Plan): Patch {
   if (!source) return [];
   const moves = stepsIn(source, plan.moves);
   if (moves.length === 0) return [];
-  const value = asLastApplied(applyPatch(source, recordedPatch(source, { ...NO_PLAN, moves })));
+  const value = asLastApplied(withPatch(source.object, recordedPatch(source, { ...NO_PLAN, moves })));
   return [{ op: "add", path: pointer(["metadata", "annotations", LAST_APPLIED]), value }];
 }
 

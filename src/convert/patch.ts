@@ -1,17 +1,17 @@
 // Plans as JSON Patches. Containers are moved by the `move` operation, so a patch never holds their contents.
-import jsonPatch, { type Operation } from "fast-json-patch";
-import { valueAt, withValue, type Path } from "../base/json.ts";
+import { valueAt } from "../base/json.ts";
+import { pointer, withPatch, type Patch } from "../base/patch.ts";
 import { isSidecar, type Container, type Labels } from "../workload/objects.ts";
 import type { Workload } from "../workload/workload.ts";
-import { atFreeKey, withField } from "./fields.ts";
+import { atFreeKey, type FieldChange } from "./fields.ts";
 import type { Plan, Step } from "./steps.ts";
 
-export type Patch = Operation[];
-
-export function pointer(path: Path): string {
-  let text = "";
-  for (const key of path) text += `/${jsonPatch.escapePathComponent(String(key))}`;
-  return text;
+/** The operation that makes a change to a container, unless the container is already that way. */
+function operationFor(container: Container, change: FieldChange): Patch[number] | undefined {
+  if (change.op === "remove")
+    return valueAt(container, change.path) === undefined ? undefined : { op: "remove", path: pointer(change.path) };
+  const added = atFreeKey(container, change);
+  return added && { op: "add", path: pointer(added.path), value: added.value };
 }
 
 function stepPatch(at: string, container: Container, { changes }: Step): Patch {
@@ -19,14 +19,10 @@ function stepPatch(at: string, container: Container, { changes }: Step): Patch {
   if (!isSidecar(container)) patch.push({ op: "add", path: `${at}/restartPolicy`, value: "Always" });
   let current = container;
   for (const change of changes) {
-    const added = change.op === "add" ? atFreeKey(current, change) : undefined;
-    if (added) {
-      patch.push({ op: "add", path: at + pointer(added.path), value: added.value });
-      current = withField(current, added);
-    } else if (change.op === "remove" && valueAt(current, change.path) !== undefined) {
-      patch.push({ op: "remove", path: at + pointer(change.path) });
-      current = withValue(current, change.path, undefined);
-    }
+    const operation = operationFor(current, change);
+    if (!operation) continue;
+    patch.push({ ...operation, path: at + operation.path });
+    current = withPatch(current, [operation]);
   }
   return patch;
 }

@@ -3,7 +3,8 @@ import jsonPatch from "fast-json-patch";
 import { CONVERTED, ORIGINAL } from "../workload/annotations.ts";
 import type { Container } from "../workload/objects.ts";
 import type { Workload } from "../workload/workload.ts";
-import { annotationPatch, pointer, type Patch } from "./patch.ts";
+import { annotationPatch } from "./patch.ts";
+import { pointer, type Patch } from "../base/patch.ts";
 
 export function undoPatch(converted: Workload, written: Workload): Patch {
   const spec = `${pointer(converted.path)}/spec`;

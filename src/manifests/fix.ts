@@ -1,13 +1,13 @@
-import type { Path } from "../base/json.ts";
 import { printable } from "../base/text.ts";
-import { planPatch, pointer, type Patch } from "../convert/patch.ts";
+import { planPatch } from "../convert/patch.ts";
+import { patchUnder, type Patch } from "../base/patch.ts";
 import { planConversion } from "../convert/plan.ts";
 import type { Plan } from "../convert/steps.ts";
 import { removeWorkarounds } from "../unwrap/remove.ts";
 import { analyze } from "../detect/analyze.ts";
 import type { Workload } from "../workload/workload.ts";
 import { rewrite } from "../yaml/edit/rewrite.ts";
-import type { Knowledge } from "./knowledge.ts";
+import type { FileKnowledge } from "./knowledge.ts";
 import { documentsIn, type Text } from "./documents.ts";
 import type { FileProblem, ProblemSink } from "../disk/problem.ts";
 import { SourceError } from "../yaml/source-error.ts";
@@ -15,7 +15,7 @@ import { applyEdits, type Edit } from "../base/edits.ts";
 import { lineOf } from "../yaml/locate.ts";
 import { lineAt } from "../yaml/split.ts";
 
-export interface FixOptions extends Knowledge {
+export interface FixOptions extends FileKnowledge {
   /** Makes the work wait for every helper, and gives a log shipper its drain hook. */
   readonly wait?: boolean;
   readonly removeWorkarounds?: boolean;
@@ -89,10 +89,4 @@ export function planFix(workload: Workload, file: string, options: FixOptions): 
     removed,
     cautions: [...cautions, ...plan.cautions],
   };
-}
-
-/** The same patch for a document that holds its object at a path. */
-export function patchUnder(path: Path, patch: Patch): Patch {
-  const prefix = pointer(path);
-  return patch.map((it) => ({ ...it, path: prefix + it.path, ...("from" in it && { from: prefix + it.from }) }));
 }

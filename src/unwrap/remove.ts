@@ -15,8 +15,7 @@ import type { ContainerVerdict, StoppedHelper } from "../detect/verdict.ts";
 import type { Workaround } from "../detect/workarounds/workaround.ts";
 import { HELPERS } from "../workload/annotations.ts";
 import { reread, type Workload } from "../workload/workload.ts";
-import { applyPatch } from "../convert/apply.ts";
-import { pointer, type Patch } from "../convert/patch.ts";
+import { withPatch, pointer, type Patch } from "../base/patch.ts";
 import { killerMarks, markerVolume, quitSwitches, sharedProcesses, type Change } from "./leftovers.ts";
 import { scriptOf, Unproven } from "./script.ts";
 import { editScripts, type ScriptEdits } from "./scripts.ts";
@@ -196,7 +195,7 @@ function change(original: Workload, changes: readonly Change[]): { patch: Patch;
     const operation: Patch[number] =
       value === undefined ? { op: "remove", path: pointer(target) } : { op, path: pointer(target), value };
     patch.push(operation);
-    workload = reread(workload, applyPatch(workload, [operation]));
+    workload = reread(workload, withPatch(workload.object, [operation]));
   }
   return { patch, workload };
 }

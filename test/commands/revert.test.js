@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { applyPatch } from "../../src/convert/apply.ts";
+import { withPatch } from "../../src/base/patch.ts";
 import { convertTemplate } from "../../src/convert/conversion.ts";
 import { asLastApplied, LAST_APPLIED } from "../../src/convert/last-applied.ts";
 import { analyze } from "../../src/detect/analyze.ts";
@@ -9,7 +9,7 @@ import { cronJobOf, run } from "./objects.js";
 
 function converted(object) {
   const [workload] = workloadsOf(object);
-  return applyPatch(workload, convertTemplate(analyze(workload)).patch);
+  return withPatch(workload.object, convertTemplate(analyze(workload)).patch);
 }
 
 const written = cronJobOf("kill-switch", "backup", { fieldOfTheFuture: 1 });

@@ -1,6 +1,7 @@
 // Plans that add and remove fields and reorder init containers, their record, and the way back.
 import { expect, test } from "vitest";
-import { applyPatch, applyPlan } from "../../src/convert/apply.ts";
+import { applyPlan } from "../../src/convert/apply.ts";
+import { withPatch } from "../../src/base/patch.ts";
 import { templatePatch } from "../../src/convert/conversion.ts";
 import { undoConversion } from "../../src/convert/undo.ts";
 import { withValue } from "../../src/base/json.ts";
@@ -15,7 +16,7 @@ const HOOK = add(["lifecycle", "preStop"], preStop);
 function convert(fields, changes) {
   const source = job([WORK, { ...PRIVATE, ...fields }]);
   const plan = { moves: [{ name: "extra", index: 1, changes }], repairs: [] };
-  return { source, converted: applyPatch(workloadOf(source), templatePatch(workloadOf(source), plan)) };
+  return { source, converted: withPatch(source, templatePatch(workloadOf(source), plan)) };
 }
 
 test.each([

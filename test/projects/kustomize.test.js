@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { patched } from "../../src/yaml/edit/rewrite.ts";
+import { withPatch } from "../../src/base/patch.ts";
 import { planFix } from "../../src/manifests/fix.ts";
 import { adaptLayers } from "../../src/projects/kustomize/adapt.ts";
 import { Overlays } from "../../src/projects/kustomize/overlays.ts";
@@ -45,5 +45,5 @@ test.each([
 ])("the overlay %j follows the move", (name, expected) => {
   const { resource, planned } = open(BREAKABLE[name]);
   const [, { layer, patch }] = adaptLayers(resource, changeOf(planned)).filter((it) => it.patch.length > 0);
-  expect(patched(layer.document.value, patch)).toMatchObject(expected);
+  expect(withPatch(layer.document.value, patch)).toMatchObject(expected);
 });

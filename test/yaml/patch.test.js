@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse, parseDocument, visit } from "yaml";
-import { pointer } from "../../src/convert/patch.ts";
-import { patched, rewrite } from "../../src/yaml/edit/rewrite.ts";
+import { pointer, withPatch } from "../../src/base/patch.ts";
+import { rewrite } from "../../src/yaml/edit/rewrite.ts";
 import { documentsOf } from "../support/files.js";
 
 const edit = (text, ...patch) => rewrite(documentsOf(text)[0], patch);
@@ -96,12 +96,12 @@ function patchFor(root, steps) {
   const patch = [];
   const pick = (paths, index) => pointer(paths[index % paths.length]);
   for (const { op, at, to, value } of steps) {
-    const now = patched(root, patch);
+    const now = withPatch(root, patch);
     if (op === "add" || pathsIn(now).length === 0) patch.push(add(pick(freePaths(now), at), value));
     else if (op !== "move") patch.push({ op, path: pick(pathsIn(now), at), value });
     else {
       const from = pick(pathsIn(now), at);
-      const path = pick(freePaths(patched(now, [remove(from)])), to);
+      const path = pick(freePaths(withPatch(now, [remove(from)])), to);
       if (!path.startsWith(`${from}/`)) patch.push(move(from, path));
     }
   }
@@ -139,7 +139,7 @@ test("any patch of any layout gives the patched value, by the yaml package's rea
     } catch (error) {
       throw new Error(`${error.message}\n${JSON.stringify(patch)}\n${text}`, { cause: error });
     }
-    expect(parse(result), result).toEqual(patched(before, patch));
+    expect(parse(result), result).toEqual(withPatch(before, patch));
     expect(commentsIn(result)).toEqual(commentsIn(text));
     if (patch.length === 0) expect(result).toBe(text);
   });

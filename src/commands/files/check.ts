@@ -9,7 +9,7 @@ import type { Path } from "../../base/json.ts";
 import { printable, quote } from "../../base/text.ts";
 import type { Mode } from "../../workload/mode.ts";
 import type { ContainerList } from "../../workload/objects.ts";
-import type { Knowledge } from "../../manifests/knowledge.ts";
+import type { FileKnowledge } from "../../manifests/knowledge.ts";
 import { additionsIn } from "../../manifests/additions.ts";
 import { excerptAt, type SourceLine } from "../../manifests/excerpt.ts";
 import { documentsIn, helmSource, type Manifest, type ReadDocument, type Text } from "../../manifests/documents.ts";
@@ -62,7 +62,7 @@ export interface CheckResult {
   readonly problems: readonly FileProblem[];
 }
 
-export interface CheckOptions extends Knowledge {
+export interface CheckOptions extends FileKnowledge {
   readonly mode?: Mode;
   readonly excerpts?: boolean;
   /** What the text was rendered from, which is where findings then point. */

@@ -7,7 +7,7 @@ import { STDIN, type Source } from "../../disk/read.ts";
 import type { Project } from "../../projects/render/project.ts";
 import type { RenderOptions } from "../../projects/find.ts";
 import { inputsOf, sourcesOf, type Selection } from "../../disk/sources.ts";
-import type { Knowledge } from "../../manifests/knowledge.ts";
+import type { FileKnowledge } from "../../manifests/knowledge.ts";
 import { ScriptCache } from "../../shell/cache.ts";
 
 export interface FileArguments extends Selection, RenderOptions {
@@ -26,7 +26,7 @@ export interface FileRun {
   readonly problems: readonly FileProblem[];
   /** Prints a problem on stderr, and keeps it for the report. */
   readonly onProblem: ProblemSink;
-  readonly optionsFor: (file: string) => Promise<Knowledge>;
+  readonly optionsFor: (file: string) => Promise<FileKnowledge>;
   readonly finish: (workloads: number, failed: boolean) => number;
 }
 

@@ -3,7 +3,8 @@ import { misplacedPolicy } from "../../detect/evidence/restart-policy.ts";
 import { CONVERTED, ORIGINAL } from "../../workload/annotations.ts";
 import { isSidecar, type Container, type KubeObject } from "../../workload/objects.ts";
 import { reread, type Workload } from "../../workload/workload.ts";
-import { applyPatch, applyPlan } from "../apply.ts";
+import { applyPlan } from "../apply.ts";
+import { withPatch } from "../../base/patch.ts";
 import { stepsIn } from "../conversion.ts";
 import { annotationPatch } from "../patch.ts";
 import { NO_PLAN } from "../plan.ts";
@@ -31,8 +32,8 @@ export function asStored({ workload, restated }: Authored, incoming: Workload, s
   const moved = reread(base, object);
   const init = inOrderOf(storedInit, moved.spec.initContainers ?? [], new Set(record.map(({ name }) => name)));
   const { annotations } = stored.podMetadata;
-  object = applyPatch(
-    moved,
+  object = withPatch(
+    moved.object,
     annotationPatch(moved, { [CONVERTED]: annotations?.[CONVERTED], [ORIGINAL]: annotations?.[ORIGINAL] }),
   );
   return withValue(object, [...base.path, "spec", "initContainers"], init);

@@ -7,7 +7,7 @@ import { valueAt } from "../../base/json.ts";
 import type { Container, KubeObject } from "../../workload/objects.ts";
 import { reread, type Workload } from "../../workload/workload.ts";
 import { fitsLimit, OVER_LIMIT } from "../annotation-limit.ts";
-import { applyPatch } from "../apply.ts";
+import { withPatch } from "../../base/patch.ts";
 import { templatePatch, type Conversion } from "../conversion.ts";
 import { NO_PLAN, planConversion, planFor, type PlanOptions } from "../plan.ts";
 import { changesOf, type Moved } from "../record.ts";
@@ -39,7 +39,7 @@ export function reconcile(update: Update, converter: Converter): Conversion {
   const { plan, kept } = reconvert(authored, update, converter);
   const patch = templatePatch(workload, plan);
   const fits = patch.length === 0 || fitsLimit(workload, patch);
-  const result = fits ? reread(workload, applyPatch(workload, patch)) : workload;
+  const result = fits ? reread(workload, withPatch(workload.object, patch)) : workload;
   // What is said of the stored template must not call the sidecars that it keeps helpers that stay.
   if (fits && kept.size > 0) converter.analyze(result);
   return {

@@ -1,12 +1,9 @@
 // Changes to the fields of a container that a template prints.
 import { stringify } from "yaml";
-import type { Patch } from "../../convert/patch.ts";
-import { keysOf } from "../../yaml/edit/draft.ts";
-import { patched } from "../../yaml/edit/rewrite.ts";
+import { keysOf, patchUnder, withPatch, type Patch } from "../../base/patch.ts";
 import { Refusal } from "../render/project.ts";
 import { documentOf, patchDocument, refusing } from "../render/text-patch.ts";
 import { lineBreakOf, shift } from "../../yaml/text.ts";
-import { patchUnder } from "../../manifests/fix.ts";
 import type { Entry } from "./pod-lists.ts";
 import { ACTION, includedBy, indentOf, linesOf, type Definitions, type Line } from "./template.ts";
 
@@ -48,7 +45,7 @@ function splitPatch(patch: Patch): { added: [string, unknown][]; inner: Patch } 
   for (const operation of patch) {
     const [key = "", ...rest] = keysOf(operation.path);
     if (Object.hasOwn(added, key) || (operation.op === "add" && rest.length === 0))
-      added = patched(added, [operation]) as object;
+      added = withPatch(added, [operation]);
     else inner.push(operation);
   }
   return { added: Object.entries(added), inner };

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import type { Path } from "../../base/json.ts";
 import { quote } from "../../base/text.ts";
-import { pointer } from "../../convert/patch.ts";
+import { pointer } from "../../base/patch.ts";
 import { namesIn, type Change } from "../render/change.ts";
 import { Refusal, type Project } from "../render/project.ts";
 import { shown, type Workspace } from "../render/workspace.ts";

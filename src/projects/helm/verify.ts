@@ -1,9 +1,8 @@
 // Renders a chart before and after an edit, as it is configured and with each condition around a container reversed.
 import { withValue } from "../../base/json.ts";
 import { quote } from "../../base/text.ts";
-import type { KubeObject } from "../../workload/objects.ts";
 import { reread, type Workload } from "../../workload/workload.ts";
-import { patched } from "../../yaml/edit/rewrite.ts";
+import { withPatch } from "../../base/patch.ts";
 import type { ReadDocument } from "../../manifests/documents.ts";
 import { indexAmong, namesIn, type Change } from "../render/change.ts";
 import { differences, objectsOf, showDifference } from "../render/compare.ts";
@@ -123,10 +122,10 @@ function plannedIn(
 }
 
 function applied(workload: Workload, { moved, order, fields, outside }: Change): Workload {
-  const object = refusing("every configuration", () => patched(workload.object, outside) as KubeObject);
+  const object = refusing("every configuration", () => withPatch(workload.object, outside));
   const { path, spec } = reread(workload, object);
   const edited = (list: typeof spec.containers = []) =>
-    list.map((it) => refusing("every configuration", () => patched(it, fields.get(it.name) ?? []) as typeof it));
+    list.map((it) => refusing("every configuration", () => withPatch(it, fields.get(it.name) ?? [])));
   const [regular, init] = [edited(spec.containers), edited(spec.initContainers ?? [])];
   const initContainers = init.filter(({ name }) => !moved.includes(name));
   for (const name of moved) {

@@ -1,5 +1,5 @@
 // What each patch of a workload must become when its containers change places.
-import type { Patch } from "../../convert/patch.ts";
+import type { Patch } from "../../base/patch.ts";
 import { adaptMerge } from "./merges.ts";
 import { adaptOperations } from "./operations.ts";
 import { adaptReplacements } from "./replacements.ts";

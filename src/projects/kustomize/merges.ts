@@ -1,8 +1,7 @@
 // A manifest, or a strategic merge patch of it, which names containers.
 import { isList, valueAt, type Path } from "../../base/json.ts";
-import { pointer, type Patch } from "../../convert/patch.ts";
+import { pointer, patchUnder, type Patch } from "../../base/patch.ts";
 import type { ContainerList } from "../../workload/objects.ts";
-import { patchUnder } from "../../manifests/fix.ts";
 import { indexAmong, LISTS, namesIn } from "../render/change.ts";
 import { Refusal } from "../render/project.ts";
 import { textAt, type Layer } from "./tree.ts";

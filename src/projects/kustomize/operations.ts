@@ -1,9 +1,7 @@
 // A JSON patch, which counts containers. Each function gives the edits to one of its operations.
 import { isList, valueAt, type Path } from "../../base/json.ts";
-import { pointer, type Patch } from "../../convert/patch.ts";
+import { pointer, keysOf, patchUnder, type Patch } from "../../base/patch.ts";
 import type { ContainerList } from "../../workload/objects.ts";
-import { keysOf } from "../../yaml/edit/draft.ts";
-import { patchUnder } from "../../manifests/fix.ts";
 import { indexAmong, LISTS, namesIn } from "../render/change.ts";
 import { Refusal } from "../render/project.ts";
 import { shown } from "../render/workspace.ts";

@@ -1,6 +1,6 @@
 // The kustomizations that use a file. They lie beside its folder, and nothing in the file points to them.
 import { basename, dirname, isAbsolute, relative, resolve } from "node:path";
-import { pointer } from "../../convert/patch.ts";
+import { pointer } from "../../base/patch.ts";
 import type { Planned } from "../../manifests/fix.ts";
 import { changeOf } from "../render/change.ts";
 import { Refusal } from "../render/project.ts";

@@ -2,7 +2,7 @@
 import { dirname } from "node:path";
 import { valueAt, type Path } from "../../base/json.ts";
 import { quote } from "../../base/text.ts";
-import { pointer, type Patch } from "../../convert/patch.ts";
+import { pointer, type Patch } from "../../base/patch.ts";
 import type { Workload } from "../../workload/workload.ts";
 import type { Position, ProblemSink } from "../../disk/problem.ts";
 import { containerAt, LISTS, namesIn, type Change } from "../render/change.ts";

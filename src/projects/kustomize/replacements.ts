@@ -1,5 +1,5 @@
 import { isList, isRecord, type Path } from "../../base/json.ts";
-import { pointer, type Patch } from "../../convert/patch.ts";
+import { pointer, type Patch } from "../../base/patch.ts";
 import type { ContainerList } from "../../workload/objects.ts";
 import { Refusal } from "../render/project.ts";
 import { shown } from "../render/workspace.ts";

@@ -2,11 +2,9 @@
 import { isList, showPath, valueAt, type Path } from "../../base/json.ts";
 import { maskSecrets } from "../../base/secrets.ts";
 import { printable, quote } from "../../base/text.ts";
-import { pointer, type Patch } from "../../convert/patch.ts";
-import type { ContainerList, KubeObject, PodSpec } from "../../workload/objects.ts";
+import { pointer, keysOf, withPatch, type Patch } from "../../base/patch.ts";
+import type { ContainerList, PodSpec } from "../../workload/objects.ts";
 import { containersOf, reread, type Workload } from "../../workload/workload.ts";
-import { keysOf } from "../../yaml/edit/draft.ts";
-import { patched } from "../../yaml/edit/rewrite.ts";
 import type { Planned } from "../../manifests/fix.ts";
 
 export interface Change extends Planned {
@@ -30,7 +28,7 @@ export const namesIn = (list: unknown): string[] =>
 
 export function changeOf(planned: Planned): Change {
   const { workload, patch } = planned;
-  const after = reread(workload, patched(workload.object, patch) as KubeObject);
+  const after = reread(workload, withPatch(workload.object, patch));
   const [before, order] = [namesIn(workload.spec.initContainers), namesIn(after.spec.initContainers)];
   const overtakes = (name: string, index: number): boolean =>
     !before.includes(name) || before.slice(0, before.indexOf(name)).some((other) => order.indexOf(other) > index);
@@ -56,7 +54,7 @@ function byContainer({ workload, patch }: Planned): Pick<Change, "fields" | "out
       const isNoChange = "value" in operation && operation.value === valueAt(object, keys);
       if (!isNoChange) fields.set(name, [...(fields.get(name) ?? []), { ...operation, path }]);
     }
-    object = patched(object, [operation]);
+    object = withPatch(object, [operation]);
   }
   return { fields, outside };
 }

@@ -3,7 +3,7 @@ import jsonPatch from "fast-json-patch";
 import { isList, isRecord, valueAt, withValue } from "../../base/json.ts";
 import { printable, quote } from "../../base/text.ts";
 import type { Workload } from "../../workload/workload.ts";
-import { keysOf } from "../../yaml/edit/draft.ts";
+import { keysOf } from "../../base/patch.ts";
 import type { ReadDocument } from "../../manifests/documents.ts";
 
 /** The objects of a rendering, with each workload's Pod template as `planned` gives it. */

@@ -1,5 +1,4 @@
-import type { Patch } from "../../convert/patch.ts";
-import jsonPatch from "fast-json-patch";
+import { PatchError, type Patch } from "../../base/patch.ts";
 import { rewrite } from "../../yaml/edit/rewrite.ts";
 import { SourceError } from "../../yaml/source-error.ts";
 import { parseDocument, type Document } from "../../yaml/document.ts";
@@ -11,7 +10,7 @@ export function refusing<T>(what: string, edit: () => T): T {
     return edit();
   } catch (error) {
     if (error instanceof SourceError) throw new Refusal(`in ${what}, ${error.message}`);
-    if (error instanceof jsonPatch.JsonPatchError) throw new Refusal(`a field to change is not written in ${what}`);
+    if (error instanceof PatchError) throw new Refusal(`a field to change is not written in ${what}`);
     throw error;
   }
 }

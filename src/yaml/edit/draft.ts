@@ -1,7 +1,8 @@
 // A document as a JSON Patch leaves it: a tree in which each value still knows where its text is.
-import jsonPatch, { type Operation } from "fast-json-patch";
+import type { Operation } from "fast-json-patch";
 import { isAlias, isMap, isPair, isSeq, type ParsedNode, type YAMLMap, type YAMLSeq } from "yaml";
 import { isList, isRecord, valueAt } from "../../base/json.ts";
+import { keysOf } from "../../base/patch.ts";
 import { quote } from "../../base/text.ts";
 import { SourceError } from "../source-error.ts";
 import type { Document } from "../document.ts";
@@ -34,8 +35,6 @@ const FOLLOWS = new Map([
   ["restartPolicy", ["name", "image"]],
   ["initContainers", ["containers"]],
 ]);
-
-export const keysOf = (pointer: string): string[] => pointer.split("/").slice(1).map(jsonPatch.unescapePathComponent);
 
 const MERGE = "<<";
 

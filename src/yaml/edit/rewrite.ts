@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import jsonPatch, { type Operation } from "fast-json-patch";
+import type { Operation } from "fast-json-patch";
 import { SourceError } from "../source-error.ts";
 import { lineBreakOf } from "../text.ts";
 import { applyEdits } from "../../base/edits.ts";
@@ -7,16 +7,17 @@ import { parseDocument, type Document } from "../document.ts";
 import { UNUSUAL_BREAK, unusualBreakName } from "../line-breaks.ts";
 import { locate } from "../locate.ts";
 import { UNKNOWN_ALIAS } from "../values.ts";
-import { draftOf, keysOf, subjectOf, type Side } from "./draft.ts";
+import { draftOf, subjectOf, type Side } from "./draft.ts";
+import { keysOf, withPatch } from "../../base/patch.ts";
 import { Editor } from "./editor.ts";
 
 /**
  * The text of a document after a JSON Patch of add, remove, replace and move, with every comment and all other text
  * kept. The result is parsed again, and must hold just what the patch gives.
- * @throws SourceError if it does not.
+ * @throws SourceError if it does not, and PatchError if the patch does not fit.
  */
 export function rewrite(document: Document, patch: readonly Operation[]): string {
-  const expected = patched(document.value, patch);
+  const expected = copyOf(withPatch(document.value, patch));
   let refusal: SourceError | undefined;
   // A helper that uses an anchor of the work can only follow it.
   for (const side of ["before", "after"] as const) {
@@ -29,29 +30,8 @@ export function rewrite(document: Document, patch: readonly Operation[]): string
   throw refusal as SourceError;
 }
 
-/** In the copy, an alias no longer shares its anchor's value. */
+/** The value as the API server would get it, so that `-0` and `undefined` make no difference. */
 const copyOf = <T>(value: T): T => JSON.parse(JSON.stringify(value)) as T;
-
-/** A copy of a value with a patch applied. @throws JsonPatchError if the patch does not fit. */
-export function patched(value: unknown, patch: readonly Operation[]): unknown {
-  let current = copyOf(value);
-  const apply = (operation: Operation): unknown => {
-    const { newDocument, removed } = jsonPatch.applyOperation(current, operation, true) as Applied;
-    current = newDocument;
-    return removed;
-  };
-  for (const operation of copyOf(patch)) {
-    // The library would look for the target of a move before it has taken the value out.
-    if (operation.op !== "move") apply(operation);
-    else apply({ op: "add", path: operation.path, value: apply({ op: "remove", path: operation.from }) });
-  }
-  return current;
-}
-
-interface Applied {
-  readonly newDocument: unknown;
-  readonly removed?: unknown;
-}
 
 function edited(document: Document, patch: readonly Operation[], side: Side): string {
   // Whole lines are moved, so the last one borrows a line break if it has none.
