@@ -1,6 +1,6 @@
 // Keeps the Secret, the webhook configurations and this replica's certificate in agreement.
 import type { Logger } from "pino";
-import { hasCode, type Api } from "../kube/api.ts";
+import { retryOnConflict, type Api } from "../kube/api.ts";
 import { follow } from "../kube/follow.ts";
 import { CONFIGURATIONS } from "../kube/names.ts";
 import { repairCaBundles } from "./ca-bundle.ts";
@@ -47,17 +47,7 @@ export function keepCertificates(api: Api, options: CertificateOptions): Promise
     return Math.min(RESYNC_MS, renewalTime(certificateOf(certificates.leaf)) - api.now());
   }
 
-  async function reconcileAfterRaces(): Promise<number> {
-    for (let lost = 0; ; lost++) {
-      try {
-        return await reconcile();
-      } catch (error) {
-        if (!hasCode(error, 409) || lost === MAX_LOST_RACES) throw error;
-      }
-    }
-  }
-
-  const { succeeded, trigger } = startLoop(reconcileAfterRaces, options);
+  const { succeeded, trigger } = startLoop(() => retryOnConflict(MAX_LOST_RACES, reconcile), options);
   for (const { kind, name } of [{ kind: "Secret", name: secret.name } as const, ...CONFIGURATIONS]) {
     follow(api, kind, {
       ...options,

@@ -4,12 +4,12 @@ import { once } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import https, { type RequestOptions } from "node:https";
 import { buffer } from "node:stream/consumers";
-import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
 import type { KubeConfig } from "@kubernetes/client-node";
-import { isRecord } from "../base/json.ts";
+import { isRecord, parseJson } from "../base/json.ts";
 import { quote } from "../base/text.ts";
 import type { ClusterChoice } from "./kubeconfig.ts";
+import { retry } from "./retry.ts";
 
 export type Query = Readonly<Record<string, string | undefined>>;
 
@@ -57,11 +57,14 @@ export class ApiError extends Error {
   override readonly name = "ApiError";
   readonly code: number;
   readonly status: Readonly<Record<string, unknown>>;
+  /** The `Retry-After` header. */
+  readonly retryAfter: string | undefined;
 
-  constructor(code: number, status: Record<string, unknown>) {
+  constructor(code: number, status: Record<string, unknown>, retryAfter?: string) {
     super(typeof status.message === "string" ? status.message : `the API server answered with HTTP ${code}`);
     this.code = code;
     this.status = status;
+    this.retryAfter = retryAfter;
   }
 }
 
@@ -75,8 +78,17 @@ export const unless =
     if (!hasCode(error, ...codes)) throw error;
   };
 
+/** Runs a task that reads and then writes, and again if someone else wrote in between. */
+export const retryOnConflict = <T>(retries: number, task: () => Promise<T>): Promise<T> =>
+  retry(retries, (error) => (hasCode(error, 409) ? 0 : undefined), task);
+
 const MAX_RETRIES = 5;
 const MAX_RETRY_SECONDS = 10;
+
+/** Priority and fairness turns a request away before it has any effect, so a write may be sent again too. */
+const pauseIfThrottled = (error: unknown): number | undefined =>
+  hasCode(error, 429) ? 1000 * Math.min(Number.parseInt(error.retryAfter ?? "") || 1, MAX_RETRY_SECONDS) : undefined;
+
 const CREDENTIALS_MS = 30_000;
 const WATCH_SECONDS = 300;
 /** A `Date` header has whole seconds and arrives late, so a smaller difference says nothing about the clocks. */
@@ -111,7 +123,7 @@ export function connect(config: KubeConfig, timeoutSeconds: number): Api {
     return credentials.options;
   }
 
-  async function send<T>(request: Request, retries = MAX_RETRIES): Promise<Reply<T>> {
+  async function sendOnce<T>(request: Request): Promise<Reply<T>> {
     const options = { ...(await authenticate()), timeout: timeoutSeconds * 1000, signal: request.signal };
     const { response, text } = await exchange(server, request, options).catch((error: unknown) => {
       throw unreachable(error);
@@ -119,18 +131,13 @@ export function connect(config: KubeConfig, timeoutSeconds: number): Api {
     const { statusCode: code = 0, headers } = response;
     const difference = Date.parse(headers.date ?? "") - Date.now();
     skew = Math.abs(difference) > MIN_SKEW_MS ? difference : 0;
-    // Priority and fairness turns a request away before it has any effect.
-    if (code === 429 && retries > 0) {
-      await sleep(1000 * Math.min(Number.parseInt(headers["retry-after"] ?? "") || 1, MAX_RETRY_SECONDS));
-      return send(request, retries - 1);
-    }
     if (code === 401)
       throw new Error(
         `the cluster refused the credentials of context ${quote(context)}: if they expired, log in again`,
       );
-    const body = parseObject(text);
-    if (code >= 300) throw new ApiError(code, body ?? {});
-    if (!body) throw new Error(`${address} does not answer as a Kubernetes API server does`);
+    const body = parseJson(text);
+    if (code >= 300) throw new ApiError(code, isRecord(body) ? body : {}, headers["retry-after"]);
+    if (!isRecord(body)) throw new Error(`${address} does not answer as a Kubernetes API server does`);
     return { body: body as T, warnings: headers.warning ?? "" };
   }
 
@@ -165,7 +172,7 @@ export function connect(config: KubeConfig, timeoutSeconds: number): Api {
   return {
     namespace: config.getContextObject(context)?.namespace || "default",
     now: () => Date.now() + skew,
-    send,
+    send: <T>(request: Request) => retry(MAX_RETRIES, pauseIfThrottled, () => sendOnce<T>(request)),
     watch,
   };
 }
@@ -189,15 +196,6 @@ async function exchange(server: string, call: Request, options: RequestOptions) 
   const [response] = (await Promise.race([failed, once(request, "response")])) as [IncomingMessage];
   const bytes = await Promise.race([failed, buffer(response)]);
   return { response, text: (response.headers["content-encoding"] === "gzip" ? gunzipSync(bytes) : bytes).toString() };
-}
-
-function parseObject(text: string): Record<string, unknown> | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isRecord(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 function firstLine(error: unknown): string {

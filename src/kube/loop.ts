@@ -1,11 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { backOff } from "./retry.ts";
 
 /** Keeps a storm of triggers, or a fight with another controller, from becoming a storm of calls. */
 const MIN_PAUSE_MS = 50;
 const FIRST_RETRY_MS = 500;
 const LAST_RETRY_MS = 15_000;
-
-const backOff = (failures: number): number => Math.min(FIRST_RETRY_MS * 2 ** failures, LAST_RETRY_MS);
 
 export interface LoopOptions {
   readonly signal: AbortSignal;
@@ -42,7 +41,7 @@ export function startLoop(task: () => Promise<number>, { signal, onError }: Loop
         onSuccess();
       } catch (error) {
         report(error);
-        pause = backOff(failures++);
+        pause = backOff(failures++, FIRST_RETRY_MS, LAST_RETRY_MS);
       }
       await sleep(failures > 0 ? FIRST_RETRY_MS : MIN_PAUSE_MS);
       await sleep(Math.max(pause, 0), undefined, { signal: alarm.signal }).catch(() => undefined);

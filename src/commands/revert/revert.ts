@@ -10,6 +10,7 @@ import { printable, quote } from "../../base/text.ts";
 import { workloadsOf, type Workload } from "../../workload/workload.ts";
 import { ApiError, hasCode, unless, type Api } from "../../kube/api.ts";
 import { get, pathOf } from "../../kube/resources.ts";
+import { retry } from "../../kube/retry.ts";
 import { sweep, unhandled, type Forbidden, type Unhandled } from "../cluster/list-readable.ts";
 import { fieldsToRevert, type RevertedField } from "./fields.ts";
 
@@ -98,28 +99,32 @@ export async function revert(api: Api, options: RevertOptions): Promise<RevertRe
   return { cronJobs, jobs, forbidden, unhandled: failed };
 }
 
-/** After a conflict the CronJob is read again, and the report is of that version: it is the one that gets stored. */
-async function reversalOf(
-  api: Api,
-  workload: Workload,
-  options: RevertOptions,
-  retries = CONFLICT_RETRIES,
-): Promise<Reversal> {
-  const converted = describe(workload);
+function changesOf(workload: Workload): Omit<Reversal, keyof Result> {
   const fields = fieldsToRevert(workload);
   const probes = fields.filter(({ change, path }) => change === "restore" && path === "livenessProbe");
-  const reversal = { ...converted, probes: probes.map(({ container }) => container), fields };
-  try {
+  return { ...describe(workload), probes: probes.map(({ container }) => container), fields };
+}
+
+const DAMAGED = `its annotation ${ORIGINAL} cannot be read, so its helpers go to the end of containers with the fields that they have`;
+
+/** After a conflict the CronJob is read again. The report is of that version, since that version gets stored. */
+async function reversalOf(api: Api, listed: Workload, options: RevertOptions): Promise<Reversal> {
+  const { namespace, name } = describe(listed);
+  let changes = changesOf(listed);
+  async function attempt(failures: number): Promise<Result> {
+    const workload =
+      failures === 0 ? listed : convertedIn(await get(api, "CronJob", namespace, name).catch(unless(404)));
+    if (!workload) return { status: "gone" };
+    changes = changesOf(workload);
     const result = await revertOne(api, workload, options);
-    const damage = `its annotation ${ORIGINAL} cannot be read, so its helpers go to the end of containers with the fields that they have`;
-    return { ...reversal, ...result, message: result.message ?? (isDamaged(workload) ? damage : undefined) };
-  } catch (error) {
-    if (!(error instanceof ApiError)) throw error;
-    if (!hasCode(error, 404, 409) || retries === 0)
-      return { ...reversal, status: "refused", message: printable(error.message) };
-    const fresh = convertedIn(await get(api, "CronJob", converted.namespace, converted.name).catch(unless(404)));
-    return fresh ? reversalOf(api, fresh, options, retries - 1) : { ...reversal, status: "gone" };
+    return { ...result, message: result.message ?? (isDamaged(workload) ? DAMAGED : undefined) };
   }
+  const pauseAfter = (error: unknown) => (hasCode(error, 404, 409) ? 0 : undefined);
+  const result = await retry(CONFLICT_RETRIES, pauseAfter, attempt).catch((error: unknown): Result => {
+    if (!(error instanceof ApiError)) throw error;
+    return { status: "refused", message: printable(error.message) };
+  });
+  return { ...changes, ...result };
 }
 
 async function revertOne(api: Api, workload: Workload, options: RevertOptions): Promise<Result> {
