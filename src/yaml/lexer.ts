@@ -2,7 +2,13 @@ import { Lexer } from "yaml";
 
 type Step = Generator<string, unknown>;
 
-/** The private parts of the package's lexer that are used here. Its version is pinned for their sake. */
+/**
+ * The private parts of the package's lexer that are used here. Its version is pinned for their sake.
+ *
+ * The public API cannot read what kubectl reads, whatever its `version` and `strict` options say. It refuses a quoted
+ * or bracketed value whose later lines are indented less than its key, and `[apply, -f, -]`. It reads `[copy, remote:]`
+ * as holding a map. The lexer decides all of these, and it has neither options nor hooks.
+ */
 interface LexerInternals {
   /** How far the next line must be indented to continue the current value. */
   indentNext: number;
