@@ -33,7 +33,7 @@ const ROOMS = ["model", "scope", "evidence", "safety", "workarounds", "injectors
 const SHARED_BY_ROOMS = "detect/evidence/evidence.ts";
 
 /** All that a pure layer may take from outside. A package belongs here only if it does no I/O. */
-const PURE_PACKAGES = ["ajv", "diff", "fast-json-patch", "unbash", "yaml", "node:path", "node:util"];
+const PURE_PACKAGES = ["ajv", "diff", "fast-json-patch", "lru-cache", "unbash", "yaml", "node:path", "node:util"];
 const NETWORK_PACKAGES = /^(node:(https?|http2|net|tls|dgram|dns)|fastify|@kubernetes\/client-node)($|\/)/;
 
 /** Globals that need no import. Through `globalThis` and `global` the others could be reached by another name. */

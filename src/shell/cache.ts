@@ -1,12 +1,13 @@
 // Every Pod of a Job and every run of a CronJob has the same scripts, so their analyses are kept.
+import { LRUCache } from "lru-cache";
 import type { Environment } from "../workload/environment.ts";
 import { analyzeCommand } from "./analyze.ts";
 import type { Behaviour, Programs, Recognized } from "./behaviour.ts";
 import { COMMAND_BUDGET } from "./budget.ts";
 import type { Setting } from "./context.ts";
 
-/** Characters of script in each of two generations. When the young one is full, the old one is dropped. */
-const GENERATION = 256 * 1024;
+/** About how many characters of script the cache holds. */
+const MAX_SIZE = 512 * 1024;
 /** What an entry costs beyond its text, so that many short commands are bounded too. */
 const OVERHEAD = 256;
 /** V8 hashes longer strings by their length alone, which would make look-ups slow. */
@@ -47,10 +48,14 @@ function analyze(argv: readonly string[], setting: Setting, limit: number): Entr
   };
 }
 
+function sizeOf({ behaviour, read }: Entry, key: string): number {
+  let size = key.length + Math.ceil(behaviour.cost / 2) + OVERHEAD;
+  for (const value of read.values()) if (typeof value === "string") size += value.length;
+  return size;
+}
+
 export class ScriptCache {
-  #young = new Map<string, Entry>();
-  #old = new Map<string, Entry>();
-  #size = 0;
+  readonly #entries = new LRUCache<string, Entry>({ maxSize: MAX_SIZE, sizeCalculation: sizeOf });
 
   analyze<R extends Recognized>(argv: readonly string[], setting: Setting<R>, limit = COMMAND_BUDGET): Behaviour<R> {
     const { image, toEntrypoint, inputOpen, filesExist, findLastActs } = setting;
@@ -59,17 +64,9 @@ export class ScriptCache {
     const words = [image.name, image.tag, switches.join(""), String(setting.ports), ...argv];
     const key = words.join("\0");
     if (key.length > MAX_KEY || words.some((word) => word.includes("\0"))) return analyzeCommand(argv, setting, limit);
-    const recent = this.#young.get(key);
-    const known = recent ?? this.#old.get(key);
+    const known = this.#entries.get(key);
     const entry = known && holdsFor(known, setting, limit) ? known : analyze(argv, setting, limit);
-    if (entry !== recent) this.#keep(key, entry);
+    if (entry !== known) this.#entries.set(key, entry);
     return entry.behaviour as Behaviour<R>;
-  }
-
-  #keep(key: string, entry: Entry): void {
-    if (this.#size > GENERATION) [this.#old, this.#young, this.#size] = [this.#young, new Map<string, Entry>(), 0];
-    this.#young.set(key, entry);
-    this.#size += key.length + entry.behaviour.cost / 2 + OVERHEAD;
-    for (const value of entry.read.values()) if (typeof value === "string") this.#size += value.length;
   }
 }
