@@ -34,7 +34,7 @@ test.each([
   ["rules/a.ts", 'import "../index.ts";', /rules may not import the library/],
   ["index.ts", 'export * from "./server/serve.ts";', /the library may not import server/],
   ["server/a.ts", 'import "native-sidecars";', /own name/],
-  ["detect/scope/a.ts", 'import "../workarounds/stops.ts";', /In detect/],
+  ["detect/scope/a.ts", 'import "../workarounds/stops.ts";', /circle in detect/],
   ["yaml/a.ts", 'import "node:fs";', /yaml does no I\/O/],
   ["config/a.ts", 'import "node:module";', /config does no I\/O/],
   ["config/a.ts", 'import "../disk/read.ts";', /config may not import disk/],
@@ -52,7 +52,7 @@ test.each([
 
 test.each([
   ["convert/a.ts", 'import "fast-json-patch"; import "../detect/analyze.ts";'],
-  ["detect/safety/a.ts", 'import type { Injector } from "../injectors/injectors.ts"; import "../model/pod.ts";'],
+  ["detect/safety/a.ts", 'import "../model/pod.ts";'],
   ["disk/a.ts", 'import "node:fs"; import "../../config.schema.json"; await import("./read.ts"); process.cwd();'],
   ["projects/helm/a.ts", 'import "../render/project.ts"; import "../kustomize/tree.ts";'],
   ["cli/a.ts", 'await import("../commands/scan/run.ts");'],

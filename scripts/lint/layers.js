@@ -28,10 +28,6 @@ const PURE = [
 const ON_DISK = ["disk", "manifests", "projects"];
 const LAYERS = [...PURE, ...ON_DISK, "kube", "certs", "server", "watcher", "commands", "cli"];
 
-/** The same holds for the folders of detect/, except for types and for the words that all of them judge in. */
-const ROOMS = ["model", "scope", "evidence", "safety", "workarounds", "injectors"];
-const SHARED_BY_ROOMS = "detect/evidence/evidence.ts";
-
 /** All that a pure layer may take from outside. A package belongs here only if it does no I/O. */
 const PURE_PACKAGES = ["ajv", "diff", "fast-json-patch", "lru-cache", "unbash", "yaml", "node:path", "node:util"];
 const NETWORK_PACKAGES = /^(node:(https?|http2|net|tls|dgram|dns)|fastify|@kubernetes\/client-node)($|\/)/;
@@ -43,7 +39,7 @@ const IO_GLOBALS = [...NETWORK_GLOBALS, "process", "console", "require", "setTim
 function placeOf(file) {
   const parts = relative(SOURCE, file).split(sep);
   const layer = parts.length === 1 ? LIBRARY : parts[0];
-  return { path: parts.join("/"), layer, room: layer === "detect" ? ROOMS.indexOf(parts[1]) : -1 };
+  return { path: parts.join("/"), layer };
 }
 
 function faultOfPackage({ layer }, specifier) {
@@ -56,27 +52,24 @@ function faultOfPackage({ layer }, specifier) {
     : undefined;
 }
 
-function faultOfFile(from, to, typesOnly) {
+function faultOfFile(from, to) {
   // Data beside src/, such as the config's schema.
   if (to.layer === ".." && to.path.endsWith(".json")) return undefined;
   if (!LAYERS.slice(0, LAYERS.indexOf(from.layer) + 1).includes(to.layer))
     return `${from.layer} may not import ${to.layer}: each imports only from those before it in ${LAYERS.join(", ")}.`;
-  if (from.room >= 0 && to.room > from.room && !typesOnly && to.path !== SHARED_BY_ROOMS)
-    return `In detect/, each folder runs code only from those before it in ${ROOMS.join(", ")}.`;
   return undefined;
 }
 
 function create(context) {
   const from = placeOf(context.filename);
 
-  function faultOf({ type, source, importKind, exportKind }) {
+  function faultOf({ type, source }) {
     const specifier = source.value;
     if (typeof specifier !== "string") return "Name what is imported in a plain string, so that it can be checked.";
     if (type === "ImportExpression" && PURE.includes(from.layer))
       return `${from.layer} does no I/O, and a dynamic import reads the disk.`;
     if (!specifier.startsWith(".")) return faultOfPackage(from, specifier);
-    const typesOnly = type === "TSImportType" || importKind === "type" || exportKind === "type";
-    return faultOfFile(from, placeOf(resolve(dirname(context.filename), specifier)), typesOnly);
+    return faultOfFile(from, placeOf(resolve(dirname(context.filename), specifier)));
   }
 
   return {
