@@ -7,7 +7,8 @@ import type { Config } from "./detect/scope/config.ts";
 import type { Role } from "./catalog/roles.ts";
 import { phrasesOf } from "./detect/evidence/evidence.ts";
 import type { Verdict } from "./detect/verdict.ts";
-import { decideFinish as decide, type FinishDecision, type FinishOptions } from "./outcome/finish.ts";
+import { diagnose, type FinishOptions } from "./outcome/diagnosis.ts";
+import { decisionOf, type FinishDecision } from "./outcome/finish.ts";
 import { jobOutcome as outcomeOfJob } from "./outcome/job.ts";
 import type { Outcome, OutcomeOptions } from "./outcome/outcome.ts";
 import { podOutcome as outcomeOfPod } from "./outcome/pod.ts";
@@ -151,6 +152,6 @@ export function jobOutcome(job: Job, pods: readonly Pod[] = [], options?: Outcom
 export function decideFinish(pod: Pod, options: Partial<FinishOptions> = {}): FinishDecision {
   assertStatusShape("Pod", pod, ["pod"]);
   assertShape(listOf(string), options.helpers ?? [], ["helpers"]);
-  const { hang, ...decision } = decide(pod, { ...options, now: options.now ?? new Date() });
-  return decision;
+  const complete = { ...options, now: options.now ?? new Date() };
+  return decisionOf(pod, diagnose(pod, complete), complete);
 }

@@ -6,7 +6,7 @@ const BURST = 25;
 const PER_SECOND = 1;
 /** When an Event is tried again. The API server refuses it while it still has the first, which is for an hour. */
 const REPEAT_MS = 10 * 60_000;
-const MAX_MESSAGE = 1024;
+export const MAX_MESSAGE = 1024;
 /** Leaves room for the topic and the uid in an Event's name of 253 characters. */
 const MAX_NAME_PREFIX = 100;
 

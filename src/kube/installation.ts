@@ -8,6 +8,8 @@ import type { Api, ApiError } from "./api.ts";
 import type { Deployment, LabelSelector, Webhook, WebhookConfiguration } from "./objects.ts";
 import { find } from "./resources.ts";
 
+const NAME_LABEL = "kubernetes.io/metadata.name";
+
 export interface Installation {
   /** Those of the three that exist. */
   readonly configurations: readonly WebhookConfiguration[];
@@ -50,11 +52,21 @@ export const isOurDenial = ({ message }: ApiError): boolean =>
 
 /** The mode in the path of the webhooks that select a namespace. */
 export function modeOf({ webhooks }: Installation, namespace: LiveObject): Mode {
-  const labels = { "kubernetes.io/metadata.name": nameOf(namespace), ...namespace.metadata?.labels };
+  const labels = { [NAME_LABEL]: nameOf(namespace), ...namespace.metadata?.labels };
   const modes = webhooks
     .filter(({ namespaceSelector }) => selects(namespaceSelector, labels))
     .map(({ clientConfig: { service, url } }) => (service?.path ?? url)?.split("/").at(-1));
   return modes.filter(isMode).find((mode) => mode !== "off") ?? "off";
+}
+
+/** The namespaces that every webhook passes over by name: `excludedNamespaces`, its own and `kube-system`. */
+export function excludedBy({ webhooks }: Installation): string[] {
+  const [first = [], ...others] = webhooks.map(({ namespaceSelector: { matchExpressions = [] } = {} }) =>
+    matchExpressions.flatMap(({ key, operator, values = [] }) =>
+      key === NAME_LABEL && operator === "NotIn" ? values : [],
+    ),
+  );
+  return first.filter((name) => others.every((names) => names.includes(name)));
 }
 
 function selects({ matchLabels = {}, matchExpressions = [] }: LabelSelector = {}, labels: Labels): boolean {

@@ -64,10 +64,6 @@ export interface AdmissionPolicyBinding extends LiveObject {
   readonly spec?: { readonly validationActions?: readonly string[] };
 }
 
-export interface KubeNode extends LiveObject {
-  readonly status?: { readonly nodeInfo?: { readonly kubeletVersion?: string } };
-}
-
 export interface KubeEvent extends LiveObject {
   readonly message?: string;
 }

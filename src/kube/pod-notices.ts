@@ -1,10 +1,10 @@
 // The Events about a Pod that hangs, or was finished. They go on its Job if it has one, which is where people look.
-import { adviceFor } from "../outcome/advice.ts";
-import type { FinishDecision } from "../outcome/finish.ts";
+import { wordAdvice } from "../outcome/advice.ts";
+import type { Diagnosis } from "../outcome/diagnosis.ts";
 import { describeHang, type Hang } from "../outcome/hang.ts";
-import { kubectlFor } from "../outcome/kubectl.ts";
+import { kubectlFor, type CommandWriter } from "../outcome/kubectl.ts";
 import { jobOf, nameOf, type LiveObject, type Pod } from "../outcome/status.ts";
-import type { Notice } from "./events.ts";
+import { MAX_MESSAGE, type Notice } from "./events.ts";
 
 const REASONS: Record<Hang["reason"], string> = {
   HelperStillRunning: "PodHung",
@@ -15,10 +15,11 @@ const REASONS: Record<Hang["reason"], string> = {
   InitWaiting: "PodStuckInInit",
 };
 
-/** So that the command, which comes last, fits in an Event however many containers a Pod has. */
+/** So that the advice fits in an Event, however many containers a Pod has. */
 const MAX_DESCRIPTION = 300;
 
-const brief = (text: string): string => (text.length > MAX_DESCRIPTION ? `${text.slice(0, MAX_DESCRIPTION)}...` : text);
+const brief = (text: string, most = MAX_DESCRIPTION): string =>
+  text.length > most ? `${text.slice(0, most)}...` : text;
 
 function subjectOf(pod: LiveObject): Notice["about"] {
   const { namespace = "", uid = "" } = pod.metadata ?? {};
@@ -26,21 +27,27 @@ function subjectOf(pod: LiveObject): Notice["about"] {
   return { kind: job ? "Job" : "Pod", namespace, name: job?.name ?? nameOf(pod), uid: job?.uid ?? uid };
 }
 
-/** A Job gets one for each kind of hang, however many Pods it has. `obstacle` is why the watcher did not finish it. */
-export function hangNotice(pod: Pod, hang: Hang, obstacle?: string): Notice {
-  const { text, command } = adviceFor(pod, hang);
-  const refusal = obstacle ? ` The watcher has not finished it, since ${obstacle}.` : "";
+/** A Job gets one Event for each topic, however many Pods it has. */
+export const topicOf = ({ hang, advice: { about } }: Diagnosis): string =>
+  [hang.reason.toLowerCase(), about?.id].filter(Boolean).join("-");
+
+/** `refusal` is why the watcher has not finished the Pod. */
+export function hangNotice(pod: Pod, diagnosis: Diagnosis, cli: CommandWriter, refusal?: string): Notice {
+  const { hang, advice } = diagnosis;
+  const { text, command } = wordAdvice(advice, cli);
+  const left = refusal && refusal !== advice.about?.reason ? ` The watcher has not finished it, since ${refusal}.` : "";
+  const account = `Pod ${nameOf(pod)}: ${brief(describeHang(hang))}.${left} ${text}`;
   return {
     about: subjectOf(pod),
-    topic: hang.reason.toLowerCase(),
+    topic: topicOf(diagnosis),
     type: "Warning",
     reason: REASONS[hang.reason],
-    message: `Pod ${nameOf(pod)}: ${brief(describeHang(hang))}.${refusal} ${text} ${command}`,
+    message: `${brief(account, MAX_MESSAGE - command.length - " ...".length)} ${command}`,
   };
 }
 
-/** Each Pod that is finished has its own. */
-export function finishedNotice(pod: LiveObject, { phase = "Failed", reason }: FinishDecision): Notice {
+/** Each Pod that is finished has an Event of its own. */
+export function finishedNotice(pod: LiveObject, { phase, hang }: Diagnosis): Notice {
   const about = subjectOf(pod);
   const logs = kubectlFor()("logs", nameOf(pod), "-n", about.namespace, "--all-containers");
   return {
@@ -48,6 +55,6 @@ export function finishedNotice(pod: LiveObject, { phase = "Failed", reason }: Fi
     topic: `finished-${pod.metadata?.uid ?? ""}`,
     type: phase === "Succeeded" ? "Normal" : "Warning",
     reason: "PodFinished",
-    message: `Pod ${nameOf(pod)} was finished as ${phase}: ${brief(reason)}. Its logs stay: ${logs}`,
+    message: `Pod ${nameOf(pod)} was finished as ${phase}: ${brief(describeHang(hang))}. Its logs stay: ${logs}`,
   };
 }

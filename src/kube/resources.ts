@@ -1,4 +1,5 @@
 // The kinds that we read: their paths, and their lists page by page.
+import type { KubeNode, Lease } from "../outcome/observed.ts";
 import type { CronJob, Job, LiveObject, Pod } from "../outcome/status.ts";
 import { valueAt } from "../base/json.ts";
 import { quote } from "../base/text.ts";
@@ -8,7 +9,6 @@ import type {
   ConfigMap,
   Deployment,
   KubeEvent,
-  KubeNode,
   Secret,
   WebhookConfiguration,
 } from "./objects.ts";
@@ -20,6 +20,7 @@ export interface Kinds {
   Namespace: LiveObject;
   Service: LiveObject;
   Node: KubeNode;
+  Lease: Lease;
   Event: KubeEvent;
   Secret: Secret;
   ConfigMap: ConfigMap;
@@ -34,6 +35,7 @@ export type Kind = keyof Kinds;
 
 export function apiVersionOf(kind: Kind): string {
   if (/^(Mutating|Validating)/.test(kind)) return "admissionregistration.k8s.io/v1";
+  if (kind === "Lease") return "coordination.k8s.io/v1";
   return kind === "Deployment" ? "apps/v1" : kind.endsWith("Job") ? "batch/v1" : "v1";
 }
 

@@ -1,36 +1,92 @@
-// What to do about a hung Pod today. `scan`, `why` and the watcher's Events all say this.
+// What a person can do about a hung Pod today. The command does what the text says, for that Pod and that caller.
+import { quote } from "../base/text.ts";
+import { showDuration } from "../base/time.ts";
 import { mayBeStopped } from "./analysis.ts";
-import { listNames, ownWorkOf, type Hang } from "./hang.ts";
-import { cliFor, type CommandWriter } from "./kubectl.ts";
-import { jobOf, nameOf, type Pod } from "./status.ts";
+import { listNames, statedOwnWork, type Hang } from "./hang.ts";
+import type { CommandWriter } from "./kubectl.ts";
+import { stops, type Obstacle, type Situation } from "./obstacles.ts";
+import { jobOf, nameOf } from "./status.ts";
 
 export interface Advice {
+  /** `finishes`: the command ends the Pod. `previews`: it would, with `--write`. `explains`: it tells more. */
+  readonly effect: "finishes" | "previews" | "explains";
+  /** The obstacle that the text is about. */
+  readonly about?: Obstacle;
   /** Ends in a colon, and leads to the command. */
+  readonly text: string;
+  /** The arguments of `native-sidecars`. */
+  readonly args: readonly string[];
+}
+
+export interface WordedAdvice {
   readonly text: string;
   readonly command: string;
 }
 
-/** Only a command that stops nothing but certain helpers has `--write`. */
-export function adviceFor(pod: Pod, { reason, lingering }: Hang, cli: CommandWriter = cliFor()): Advice {
-  const job = jobOf(pod)?.name;
-  const target = [job === undefined ? `pod/${nameOf(pod)}` : `job/${job}`, "-n", pod.metadata?.namespace ?? "default"];
-  const finish = (text: string, ...flags: string[]) => ({ text, command: cli("finish", ...target, ...flags) });
-  const explain = (text: string) => ({ text, command: cli("why", ...target) });
-  switch (reason) {
-    case "HelperStillRunning":
-      return finish("End this run with its work's result, and keep its logs:", "--write");
-    case "SidecarKeepsExiting":
-      return finish("If it does not recover, fail the Pod so that its Job can retry or end:", "--write");
-    case "LikelyHelper": {
-      const unknown = lingering.filter((one) => !mayBeStopped(one));
-      const text = `${listNames(unknown)} is likely a helper, but it may be a slow worker. Only if you know that it has no work of its own, say so:`;
-      return finish(text, "--helpers", unknown.map(({ name }) => name).join(","), "--remember");
-    }
-    case "MayStillWork":
-      return explain(`${listNames(lingering.filter(ownWorkOf))} never exits, but may still be at work. See why:`);
-    case "LostRestartPolicy":
-      return explain("It needs restartPolicy: Always, and a new Pod. See why:");
-    case "InitWaiting":
-      return explain("That may be a long step, or a wait that never ends. See which:");
+/** For a reader who has not been told of the obstacle yet. */
+export function wordAdvice({ about, text, args }: Advice, cli: CommandWriter): WordedAdvice {
+  return { text: about ? `${wordObstacle(about)} ${text}` : text, command: cli(...args) };
+}
+
+export const wordObstacle = ({ reason, remedy }: Obstacle): string =>
+  `It is left, since ${reason}.${remedy ? ` ${remedy}` : ""}`;
+
+/**
+ * Only a command that stops nothing but certain helpers has `--write`.
+ * @param wait is 0 if a named finish would act now, and otherwise the seconds that the hang must have lasted.
+ */
+export function adviceFor(situation: Situation, hang: Hang, obstacles: readonly Obstacle[], wait: number): Advice {
+  const { reason, lingering } = hang;
+  const target = targetOf(situation, obstacles);
+  const explain = (text: string, about?: Obstacle): Advice => ({
+    effect: "explains",
+    about,
+    text,
+    args: ["why", ...target],
+  });
+  if (reason === "MayStillWork")
+    return explain(`${listNames(lingering.filter(statedOwnWork))} never exits, but may still be at work. See why:`);
+  if (reason === "LostRestartPolicy") return explain("It needs restartPolicy: Always, and a new Pod. See why:");
+  if (reason === "InitWaiting") return explain("That may be a long step, or a wait that never ends. See which:");
+
+  const binding = obstacles.filter((one) => stops(one, "names-pod"));
+  const lasting = binding.find(({ id, liftedByNaming }) => !liftedByNaming && id !== "no-policy");
+  if (lasting) return explain("See how it stands:", lasting);
+
+  const unknown = reason === "LikelyHelper" ? lingering.filter((one) => !mayBeStopped(one)) : [];
+  const toName = [...unknown.map(({ name }) => name), ...binding.flatMap(({ liftedByNaming = [] }) => liftedByNaming)];
+  const names = [...new Set([...situation.helpers, ...toName])];
+  const finish = ["finish", ...target, ...(names.length > 0 ? ["--helpers", names.join(",")] : [])];
+  const noPolicy = binding.find(({ id }) => id === "no-policy");
+
+  if (unknown.length > 0) {
+    const text = `${listNames(unknown)} is likely a helper, but it may be a slow worker. Only if you know that it has no work of its own, say so:`;
+    // A config that may not be read cannot be added to.
+    const remember = binding.some(({ id }) => id === "hidden-config") ? [] : ["--remember"];
+    return { effect: noPolicy ? "explains" : "previews", about: binding[0], text, args: [...finish, ...remember] };
   }
+  if (wait === Infinity) return explain("Its status does not say for how long it has hung. See how it stands:");
+  const once = wait > 0 ? `Once this has lasted for ${showDuration(wait)}, ` : "";
+  const sentence = (text: string) => `${once}${text}`.replace(/^./, (first) => first.toUpperCase());
+  if (noPolicy)
+    return { effect: "explains", about: noPolicy, text: sentence("see how to install that policy:"), args: finish };
+  if (toName.length > 0) {
+    const text = sentence(`if you know that ${toName.map(quote).join(", ")} may be stopped, say so:`);
+    return { effect: "previews", about: binding[0], text, args: finish };
+  }
+
+  const risk = obstacles.find((one) => stops(one, "sweep"));
+  const act =
+    reason === "SidecarKeepsExiting"
+      ? "fail the Pod, so that its Job can retry or end:"
+      : "end this run with its work's result, and keep its logs:";
+  const text = sentence(risk ? `if you accept that, ${act}` : act);
+  return { effect: "finishes", about: risk, text, args: [...finish, "--write"] };
+}
+
+/** The Job, which is what people know, unless it cannot be read or only the Pod's own name would do. */
+function targetOf({ pod, job }: Situation, obstacles: readonly Obstacle[]): string[] {
+  const needsPodName = typeof job === "string" || obstacles.some(({ overruledBy }) => overruledBy === "names-pod");
+  const owner = needsPodName ? undefined : jobOf(pod)?.name;
+  return [owner === undefined ? `pod/${nameOf(pod)}` : `job/${owner}`, "-n", pod.metadata?.namespace ?? "default"];
 }

@@ -1,6 +1,6 @@
-// What keeps a Pod from ending: a container that outlives the work, or one that keeps the work from starting.
+// What keeps a Pod from ending: a container that outlives the work, or that keeps the work from starting.
 import { quote } from "../base/text.ts";
-import { latest, secondsBetween } from "../base/time.ts";
+import { latest } from "../base/time.ts";
 import type { Knowledge } from "../detect/analysis.ts";
 import { isAtLeast } from "../detect/evidence/evidence.ts";
 import type { OwnWork } from "../detect/safety/blockers.ts";
@@ -8,7 +8,6 @@ import { treatmentOf } from "../detect/treatment.ts";
 import { isStatedWork, type ContainerVerdict } from "../detect/verdict.ts";
 import { analyzeAs, isHelper, judgedRuns, mayBeStopped, type JudgedRun } from "./analysis.ts";
 import { hangInInit } from "./init-hang.ts";
-import type { OutcomeOptions } from "./outcome.ts";
 import { awaitedInit, hasStarted, runsOf, startFailureOf, type ContainerRun } from "./runs.ts";
 import { hasEnded, isStopping, type Pod } from "./status.ts";
 
@@ -42,15 +41,8 @@ export interface HangOptions extends Knowledge {
   readonly helpers?: readonly string[];
 }
 
-/** The hang that counts by now. */
-export function hangOf(pod: Pod, options: OutcomeOptions = {}): Hang | undefined {
-  const { config, catalog, scripts, afterSeconds = Infinity, now } = options;
-  const hang = possibleHang(pod, { config, catalog, scripts });
-  return hang?.mayPass && secondsBetween(hang.since, now ?? new Date()) < afterSeconds ? undefined : hang;
-}
-
-/** What the Pod waits for, however briefly it has done so. */
-export function possibleHang(pod: Pod, options: HangOptions): Hang | undefined {
+/** What the Pod waits for, however briefly it has done so. Only `diagnose` calls this. */
+export function findHang(pod: Pod, options: HangOptions): Hang | undefined {
   if (hasEnded(pod) || isStopping(pod)) return undefined;
   const runs = runsOf(pod);
   const inInit = awaitedInit(runs) !== undefined;
@@ -85,7 +77,7 @@ function outlivedWork(pod: Pod, runs: readonly JudgedRun[], helpers: readonly st
   if (doubtful.length === 0)
     return { reason: "HelperStillRunning", ...found, mayPass: judged.some((one) => mayExitSoon(one, pod)) };
   if (doubtful.some(isPlainWork) || finishedWasTheHelper(finished, doubtful)) return undefined;
-  return { reason: doubtful.some(ownWorkOf) ? "MayStillWork" : "LikelyHelper", ...found, mayPass: true };
+  return { reason: doubtful.some(statedOwnWork) ? "MayStillWork" : "LikelyHelper", ...found, mayPass: true };
 }
 
 /**
@@ -98,7 +90,7 @@ function isYetToRun(run: JudgedRun): boolean {
   return waiting !== undefined && !hasStarted(run) && !startFailureOf(run);
 }
 
-/** A certain helper's restarts do not start the wait again, or one in a crash loop would hold its Pod for ever. */
+/** A certain helper's restarts do not start the wait again. Otherwise a crash loop would hold its Pod for ever. */
 const runningSince = ({ status, verdict }: JudgedRun) =>
   isHelper(verdict) && status?.restartCount ? undefined : status?.state?.running?.startedAt;
 
@@ -113,7 +105,7 @@ const finishedWasTheHelper = (finished: readonly JudgedRun[], running: readonly 
   finished.every(({ verdict }) => verdict.verdict !== "work") && running.some(({ verdict }) => verdict === "work");
 
 /** What in the manifest, beyond a mere lack of evidence, says that a helper may have work to do. */
-export function ownWorkOf(one: ContainerVerdict): OwnWork | undefined {
+export function statedOwnWork(one: ContainerVerdict): OwnWork | undefined {
   return "ownWork" in one && one.ownWork?.kind !== "not-certain" ? one.ownWork : undefined;
 }
 

@@ -1,8 +1,8 @@
 import { printable } from "../base/text.ts";
 import { controllerOf } from "../workload/workload.ts";
-import { hangOf, isInInit } from "./hang.ts";
+import { isInInit } from "./hang.ts";
 import type { Outcome, OutcomeOptions } from "./outcome.ts";
-import { podOutcome, stuckBy } from "./pod.ts";
+import { lastingHang, podOutcome, stuckBy } from "./pod.ts";
 import { runsOf } from "./runs.ts";
 import { conditionOf, hasEnded, isOwnedBy, isStopping, newestFirst, type Job, type Pod } from "./status.ts";
 
@@ -97,7 +97,7 @@ function blocked(job: Job, attempts: readonly Attempt[], options: OutcomeOptions
   for (const { pod, outcome } of staying.length > 0 || job.spec?.suspend ? staying : attempts) {
     if (outcome.state === "stuck" || (outcome.state === "failed" && !outcome.final)) return outcome;
     // Failed work beside a helper: the Pod does not end, so the retry never comes.
-    const hang = outcome.state === "failed" && hangOf(pod, options);
+    const hang = outcome.state === "failed" && lastingHang(pod, options);
     if (hang && !isInInit(hang)) return { ...stuckBy(hang), pod: outcome.pod };
   }
   return undefined;

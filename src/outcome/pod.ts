@@ -2,9 +2,19 @@ import { printable, quote } from "../base/text.ts";
 import { instantOf, latest } from "../base/time.ts";
 import { FINISHED } from "../workload/annotations.ts";
 import { analyzeAs, isHelper, judgedRuns, mayBeStopped } from "./analysis.ts";
-import { describeHang, hangOf, listNames, type Hang } from "./hang.ts";
+import { diagnose } from "./diagnosis.ts";
+import { describeHang, listNames, type Hang } from "./hang.ts";
 import type { Outcome, OutcomeOptions } from "./outcome.ts";
-import { awaitedInit, hasStarted, isWork, lastExit, runsOf, startFailureOf, type ContainerRun } from "./runs.ts";
+import {
+  awaitedInit,
+  hasStarted,
+  isUnaccounted,
+  isWork,
+  lastExit,
+  runsOf,
+  startFailureOf,
+  type ContainerRun,
+} from "./runs.ts";
 import { conditionOf, hasEnded, type Pod } from "./status.ts";
 
 /** How a Pod's work stands. It is known before the sidecars have stopped, and their exit codes never count. */
@@ -12,10 +22,17 @@ export function podOutcome(pod: Pod, options: OutcomeOptions = {}): Outcome {
   const runs = runsOf(pod);
   const ended = endOf(pod, runs, options);
   if (ended) return ended;
-  const hang = hangOf(pod, options);
+  const hang = lastingHang(pod, options);
   // The other waits in Init have the kubelet's own reasons, which say more.
   if (hang && hang.reason !== "InitWaiting" && hang.reason !== "SidecarKeepsExiting") return stuckBy(hang);
   return restartedWork(pod, runs) ?? startFailure(runs) ?? progress(pod, runs);
+}
+
+/** A certain hang counts at once, and one that may pass only if the caller has set `afterSeconds`. */
+export function lastingHang(pod: Pod, options: OutcomeOptions): Hang | undefined {
+  const { config, catalog, scripts, afterSeconds = Infinity, now = new Date() } = options;
+  const diagnosis = diagnose(pod, { config, catalog, scripts, now, afterSeconds, delaySeconds: 0 });
+  return diagnosis?.isHung ? diagnosis.hang : undefined;
 }
 
 /** Whether `finish` or the watcher gave a Pod its phase. */
@@ -50,7 +67,9 @@ function endOf(pod: Pod, runs: readonly ContainerRun[], options: OutcomeOptions)
     const problem = `sidecar ${quote(crashed.name)} kept exiting, so the work never started`;
     return failed("CrashLoopBackOff", problem, crashed.name, lastExit(crashed)?.exitCode);
   }
-  const culprit = culpritOf(pod, runs, options);
+  // A Pod that the kubelet refused shows exit code 137 for containers that never ran.
+  const neverRan = phase === "Failed" && reason !== undefined && runs.every((run) => !run.end || isUnaccounted(run));
+  const culprit = neverRan ? undefined : culpritOf(pod, runs, options);
   if (culprit?.end) {
     const { name, end } = culprit;
     const exit = `container ${quote(name)} exited with code ${end.exitCode}`;

@@ -88,6 +88,10 @@ export const lastExit = ({ status }: ContainerRun): Termination | undefined =>
 export const hasStarted = (run: ContainerRun): boolean =>
   Boolean(run.status?.state?.running ?? lastExit(run) ?? run.status?.restartCount);
 
+/** The kubelet has found no trace of it, and has made up its exit code. */
+export const isUnaccounted = ({ status }: ContainerRun): boolean =>
+  status?.state?.terminated?.reason === "ContainerStatusUnknown";
+
 /** The entry of `initContainers` that the kubelet waits for: one to exit, or a sidecar to start. */
 export function awaitedInit<T extends ContainerRun>(runs: readonly T[]): T | undefined {
   if (runs.some(({ part, end }) => part === "init" && end?.exitCode)) return undefined;

@@ -33,6 +33,10 @@ const restartPolicyRules = listOf(record({ exitCodes: record({ values: listOf(in
 const named = listOf(record({ name: string, restartPolicyRules }, ["name"]));
 const spec = record({
   concurrencyPolicy: string,
+  nodeName: string,
+  podFailurePolicy: record({
+    rules: listOf(record({ action: string, onExitCodes: record({ values: listOf(integer) }) })),
+  }),
   containers: named,
   initContainers: named,
   ephemeralContainers: named,

@@ -72,6 +72,7 @@ export interface Pod extends LiveObject {
     readonly initContainers?: readonly LiveContainer[];
     readonly ephemeralContainers?: readonly LiveContainer[];
     readonly restartPolicy?: string;
+    readonly nodeName?: string;
     readonly activeDeadlineSeconds?: number;
     readonly terminationGracePeriodSeconds?: number;
     readonly resources?: Resources;
@@ -134,6 +135,10 @@ export const hasEnded = ({ status }: Pod): boolean => status?.phase === "Succeed
 /** Whether a Pod is being deleted, evicted or preempted. Its containers' exits then say little about their work. */
 export const isStopping = (pod: Pod): boolean =>
   pod.metadata?.deletionTimestamp != null || conditionOf(pod, "DisruptionTarget") !== undefined;
+
+const DEFAULT_GRACE_SECONDS = 30;
+
+export const graceSecondsOf = ({ spec }: Pod): number => spec?.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS;
 
 /** The `batch` Job that a Pod belongs to. */
 export function jobOf({ metadata = {} }: LiveObject): OwnerReference | undefined {

@@ -7,13 +7,15 @@ import type { Logger } from "pino";
 import type { Api } from "../kube/api.ts";
 import { createEventSender, type Notice } from "../kube/events.ts";
 import { finishPod, holdsPhase } from "../kube/finish-pod.ts";
-import { HOLD_PHASE_POLICY } from "../kube/names.ts";
-import { finishedNotice, hangNotice } from "../kube/pod-notices.ts";
-import type { Hang } from "../outcome/hang.ts";
+import { createObserver } from "../kube/observe.ts";
+import { finishedNotice, hangNotice, topicOf } from "../kube/pod-notices.ts";
+import { advisesFinish, type Diagnosis } from "../outcome/diagnosis.ts";
+import type { CommandWriter } from "../outcome/kubectl.ts";
+import type { Observed } from "../outcome/observed.ts";
 import type { Pod } from "../outcome/status.ts";
 import type { WatcherMetrics } from "./metrics.ts";
 import type { Duty } from "./pods.ts";
-import type { Decision, PodRecord } from "./record.ts";
+import type { PodRecord } from "./record.ts";
 
 /** The pauses between attempts to send the Event of a finish. The watch no longer brings that Pod up. */
 const EVENT_RETRY_MS = [1000, 4000];
@@ -22,11 +24,21 @@ export interface ActOptions {
   readonly log: Logger;
   readonly metrics: WatcherMetrics;
   readonly dutyIn: (namespace: string) => Duty;
+  readonly diagnose: (pod: Pod, observed: Observed) => Diagnosis | undefined;
+  readonly cli: CommandWriter;
   readonly configsAreReadable: () => boolean;
   readonly onError: (task: "finish" | "events", error: unknown) => void;
 }
 
-export function createActor(api: Api, { log, metrics, dutyIn, configsAreReadable, onError }: ActOptions) {
+interface Attempt {
+  readonly diagnosis?: Diagnosis;
+  /** What stood in the way of the finish, if anything did. */
+  readonly refusal?: string;
+}
+
+export function createActor(api: Api, options: ActOptions) {
+  const { log, metrics, dutyIn, diagnose, cli, configsAreReadable, onError } = options;
+  const observer = createObserver(api);
   // The queue has limited the rate already.
   const send = createEventSender(api, { burst: Infinity });
 
@@ -42,44 +54,70 @@ export function createActor(api: Api, { log, metrics, dutyIn, configsAreReadable
     }
   }
 
-  /** Returns what stood in the way, if anything. */
-  async function finish(record: PodRecord, pod: Pod, decision: Decision & { action: "finish" }) {
+  /** The policy is tried only before a finish, since that takes the right to patch. */
+  async function observe(pod: Pod, finishes: boolean): Promise<Observed> {
+    const [node, job] = await Promise.all([observer.node(pod), observer.job(pod)]);
+    return { ...node, ...job, holdsPhase: finishes ? await holdsPhase(api, pod) : undefined };
+  }
+
+  async function finish(record: PodRecord, pod: Pod, first: Diagnosis): Promise<Attempt> {
     const { namespace, name, revision } = record;
-    const { phase, stops } = decision;
-    if (!configsAreReadable()) return "it may not read the namespace's config, which could name a container as work";
+    if (!configsAreReadable())
+      return {
+        diagnosis: first,
+        refusal: "it may not read the namespace's config, which could name a container as work",
+      };
     try {
-      if (!(await holdsPhase(api, pod))) return `the policy ${HOLD_PHASE_POLICY} is not in force`;
-      // During that call it may have been switched off, or the Pod or its config changed. It is then visited again.
+      const diagnosis = diagnose(pod, await observe(pod, true));
+      if (!diagnosis?.mayFinish) return { diagnosis, refusal: diagnosis?.obstacle?.reason };
+      // During those calls it may have been switched off, or the Pod or its config changed. It is then visited again.
       const isStillDue = dutyIn(namespace) === "finish" && record.revision === revision;
-      if (!isStillDue || (await finishPod(api, pod, phase)) !== "finished") return undefined;
+      if (!isStillDue || (await finishPod(api, pod, diagnosis.phase)) !== "finished") return {};
+      record.summary = undefined;
+      await recordFinish(pod, diagnosis, { namespace, name });
+      return {};
     } catch (error) {
       onError("finish", error);
-      return "its call to the API server failed, as its log shows";
+      return { diagnosis: first, refusal: "its call to the API server failed, as its log shows" };
     }
-    record.summary = undefined;
+  }
+
+  async function recordFinish(
+    pod: Pod,
+    diagnosis: Diagnosis,
+    { namespace, name }: Pick<PodRecord, "namespace" | "name">,
+  ) {
+    const { phase, hang, warnings } = diagnosis;
     metrics.finished.inc({ namespace, phase });
-    log.info({ namespace, name, phase, stops }, "finished");
-    await announce(finishedNotice(pod, decision));
-    return undefined;
+    for (const warning of warnings) log.warn({ namespace, name }, warning);
+    log.info({ namespace, name, phase, stops: hang.lingering.map((one) => one.name) }, "finished");
+    await announce(finishedNotice(pod, diagnosis));
   }
 
-  async function report(record: PodRecord, pod: Pod, hang: Hang): Promise<void> {
+  async function report(record: PodRecord, pod: Pod, diagnosis: Diagnosis): Promise<void> {
     const { namespace, name, reported, obstacle } = record;
-    if (reported === hang.reason) return;
-    await send(hangNotice(pod, hang, obstacle));
-    record.reported = hang.reason;
-    const containers = hang.lingering.map((one) => one.name);
-    log.info({ namespace, name, reason: hang.reason, containers }, "hung");
+    const { reason, lingering } = diagnosis.hang;
+    const topic = topicOf(diagnosis);
+    if (reported?.topic === topic) return;
+    await send(hangNotice(pod, diagnosis, cli, obstacle));
+    record.reported = { reason, topic };
+    log.info({ namespace, name, reason, containers: lingering.map((one) => one.name) }, "hung");
   }
 
-  return async (record: PodRecord, pod: Pod, decision: Decision): Promise<void> => {
+  return async (record: PodRecord, pod: Pod, first: Diagnosis): Promise<void> => {
     const { namespace, name, failures } = record;
     const duty = dutyIn(namespace);
-    const finishes = decision.action === "finish" && duty === "finish";
-    record.obstacle = finishes ? await finish(record, pod, decision) : undefined;
+    if (duty === "none") return;
+    if (!first.mayFinish || duty === "report") {
+      record.obstacle = undefined;
+      await report(record, pod, (advisesFinish(first) && diagnose(pod, await observe(pod, false))) || first);
+      return;
+    }
+    const { diagnosis, refusal } = await finish(record, pod, first);
+    record.obstacle = refusal;
     // One failed attempt is not worth a word: a policy takes a second to load after an install.
-    if (finishes && (!record.obstacle || failures === 0)) return;
-    if (record.obstacle && failures === 1) log.warn({ namespace, name, reason: record.obstacle }, "not finished");
-    if (decision.hang && duty !== "none") await report(record, pod, decision.hang);
+    if (!diagnosis || !refusal || failures === 0) return;
+    if (failures === 1) log.warn({ namespace, name, reason: refusal }, "not finished");
+    await report(record, pod, diagnosis);
   };
 }

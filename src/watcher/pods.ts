@@ -4,9 +4,10 @@ import type { Api } from "../kube/api.ts";
 import { follow, keyOf } from "../kube/follow.ts";
 import type { LoopOptions } from "../kube/loop.ts";
 import { find } from "../kube/resources.ts";
+import type { Diagnosis } from "../outcome/diagnosis.ts";
 import type { Pod } from "../outcome/status.ts";
 import { createQueue } from "./queue.ts";
-import { recordFor, summarize, type Decision, type PodRecord } from "./record.ts";
+import { recordFor, summarize, type PodRecord } from "./record.ts";
 
 const UNFINISHED = { fieldSelector: "spec.restartPolicy!=Always,status.phase!=Succeeded,status.phase!=Failed" };
 
@@ -22,9 +23,10 @@ export interface PodOptions extends LoopOptions {
   /** Called after each complete list: at the start, and when the API server cannot resume the watch. */
   readonly onListed: (count: number) => void;
   readonly dutyIn: (namespace: string) => Duty;
-  readonly decide: (pod: Pod) => Decision;
-  /** Gets a Pod that was read just now. If it throws, or leaves an obstacle in the record, it is called again later. */
-  readonly act: (record: PodRecord, pod: Pod, decision: Decision) => Promise<void>;
+  /** From the Pod alone, since it is called for each of the watch's events. */
+  readonly diagnose: (pod: Pod) => Diagnosis | undefined;
+  /** Gets a hung Pod that was read just now. If it throws, or leaves an obstacle in the record, it is called again later. */
+  readonly act: (record: PodRecord, pod: Pod, diagnosis: Diagnosis) => Promise<void>;
 }
 
 export interface Pods {
@@ -38,7 +40,7 @@ export interface Pods {
 }
 
 export function followPods(api: Api, options: PodOptions): Pods {
-  const { signal, onError, dutyIn, decide, act } = options;
+  const { signal, onError, dutyIn, diagnose, act } = options;
   const queue = createQueue(options.perSecond, visit);
   /** Those that have a summary, by namespace. */
   const candidates = new Map<string, Set<PodRecord>>();
@@ -54,7 +56,7 @@ export function followPods(api: Api, options: PodOptions): Pods {
   function dueAt({ summary, reported, retryAt }: PodRecord, duty: Duty): number {
     if (!summary || duty === "none") return Infinity;
     const { hung, finishable, recheckAt = Infinity } = summary;
-    const isDue = (finishable && duty === "finish") || (hung && hung.reason !== reported);
+    const isDue = (finishable && duty === "finish") || (hung && hung.reason !== reported?.reason);
     return Math.max(isDue ? 0 : recheckAt, retryAt);
   }
 
@@ -88,9 +90,10 @@ export function followPods(api: Api, options: PodOptions): Pods {
       record.summary = undefined;
       return;
     }
-    const decision = decide(pod);
-    if (isCurrent) record.summary = summarize(pod, decision);
-    await act(record, pod, decision);
+    const diagnosis = diagnose(pod);
+    if (isCurrent) record.summary = summarize(pod, diagnosis);
+    if (diagnosis?.isHung) await act(record, pod, diagnosis);
+    else record.obstacle = undefined;
   }
 
   async function visit(record: PodRecord): Promise<void> {
@@ -121,7 +124,7 @@ export function followPods(api: Api, options: PodOptions): Pods {
       // A Pod that cannot be judged is left alone until it changes.
       record.summary = undefined;
       try {
-        record.summary = summarize(pod, decide(pod));
+        record.summary = summarize(pod, diagnose(pod));
       } catch (error) {
         onError(new Error(`cannot judge Pod ${keyOf(pod)}: ${String(error)}`));
       }

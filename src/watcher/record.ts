@@ -1,13 +1,11 @@
 // What the watcher remembers of a Pod. The Pod itself is not kept: it is read again before anything is done to it.
 import { requestOf } from "../workload/requests.ts";
-import type { decideFinish } from "../outcome/finish.ts";
+import type { Diagnosis } from "../outcome/diagnosis.ts";
 import type { Hang } from "../outcome/hang.ts";
 import { runsOf } from "../outcome/runs.ts";
 import { nameOf, type Pod } from "../outcome/status.ts";
 
-export type Decision = ReturnType<typeof decideFinish>;
-
-/** The last decision on a Pod, with no part of the Pod in it. */
+/** The last diagnosis of a Pod, with no part of the Pod in it. */
 export interface Summary {
   readonly hung: { readonly reason: Hang["reason"]; readonly cpu: number; readonly memory: number } | undefined;
   readonly finishable: boolean;
@@ -22,8 +20,8 @@ export interface PodRecord {
   summary: Summary | undefined;
   /** Counts the watch's events and the config's changes, so that a slow read cannot overwrite what they brought. */
   revision: number;
-  /** The hang for which an Event has been sent. */
-  reported: Hang["reason"] | undefined;
+  /** The last Event that was sent. */
+  reported: { readonly reason: Hang["reason"]; readonly topic: string } | undefined;
   /** Why the last attempt to finish it was not made, or failed. */
   obstacle: string | undefined;
   /** Of attempts in a row. */
@@ -47,12 +45,14 @@ export const recordFor = (pod: Pod): PodRecord => ({
   busy: false,
 });
 
-export function summarize(pod: Pod, { action, hang, recheckAt }: Decision): Summary | undefined {
+export function summarize(pod: Pod, diagnosis: Diagnosis | undefined): Summary | undefined {
+  const { isHung, mayFinish = false, recheckAt } = diagnosis ?? {};
+  const hang = isHung ? diagnosis?.hang : undefined;
   const isAtWork = pod.status?.phase === "Running" && !runsOf(pod).some(({ part, end }) => part === "main" && end);
   if (isAtWork && !hang && !recheckAt) return undefined;
   return {
     hung: hang && { reason: hang.reason, cpu: requestOf(pod, "cpu"), memory: requestOf(pod, "memory") },
-    finishable: action === "finish",
+    finishable: mayFinish,
     recheckAt: recheckAt?.getTime(),
   };
 }

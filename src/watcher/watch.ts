@@ -5,7 +5,10 @@ import type { Config } from "../detect/scope/config.ts";
 import type { Api } from "../kube/api.ts";
 import { VALIDATING } from "../kube/names.ts";
 import { followNamespaceConfigs } from "../kube/namespace-configs.ts";
-import { decideFinish } from "../outcome/finish.ts";
+import { diagnose } from "../outcome/diagnosis.ts";
+import { cliFor } from "../outcome/kubectl.ts";
+import type { Observed } from "../outcome/observed.ts";
+import type { Pod } from "../outcome/status.ts";
 import { close } from "../server/drain.ts";
 import { buildHealth } from "../server/health.ts";
 import { listen } from "../server/listen.ts";
@@ -81,6 +84,11 @@ export async function watch(api: Api, options: WatchOptions, log: Logger, stop: 
     }
     // The newer config may call any container work. The namespace's Pods are visited again once it is in force.
     const dutyNowIn = (namespace: string): Duty => (isOutdated(namespace) ? "none" : dutyIn(namespace));
+    function diagnoseNow(pod: Pod, observed?: Observed) {
+      const inForce = configOf(pod.metadata?.namespace ?? "");
+      const now = new Date(api.now());
+      return diagnose(pod, { config: inForce, scripts, now, delaySeconds, afterSeconds }, observed);
+    }
 
     pods = followPods(api, {
       ...taskOptions("pods"),
@@ -89,11 +97,16 @@ export async function watch(api: Api, options: WatchOptions, log: Logger, stop: 
         log.info({ pods: count }, "listed");
       },
       dutyIn: dutyNowIn,
-      decide(pod) {
-        const inForce = configOf(pod.metadata?.namespace ?? "");
-        return decideFinish(pod, { config: inForce, scripts, now: new Date(api.now()), delaySeconds, afterSeconds });
-      },
-      act: createActor(api, { log, metrics, dutyIn: dutyNowIn, configsAreReadable: () => configsAreReadable, onError }),
+      diagnose: diagnoseNow,
+      act: createActor(api, {
+        log,
+        metrics,
+        dutyIn: dutyNowIn,
+        diagnose: diagnoseNow,
+        cli: cliFor({ after: afterSeconds }),
+        configsAreReadable: () => configsAreReadable,
+        onError,
+      }),
     });
     metrics.countFrom(pods, dutyIn);
     await pods.synced;

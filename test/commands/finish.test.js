@@ -3,39 +3,9 @@ import { parse } from "yaml";
 import { withEntries } from "../../src/commands/finish/remember.ts";
 import { analyze } from "../../src/index.ts";
 import { job, PRIVATE, WORK } from "../support/objects.js";
-import { command, fileWith, mockApi, refusal } from "../support/mock-api.js";
+import { command, fileWith, refusal } from "../support/mock-api.js";
+import { clusterWith, hung } from "./finish-support.js";
 import { configMap, installation, run } from "./objects.js";
-
-const DENIAL = "pods is forbidden: ValidatingAdmissionPolicy 'native-sidecars-hold-phase' with binding denied request";
-
-function hung(situation, name, jobSpec) {
-  const [owner, pod] = run(situation, { name, minutes: 5 });
-  Object.assign(owner.spec, jobSpec);
-  owner.metadata.uid = pod.metadata.ownerReferences[0].uid = `job-${name}`;
-  Object.assign(pod.metadata, { uid: `uid-${name}`, resourceVersion: "1" });
-  return [owner, pod];
-}
-
-/** Applies patches of a Pod's status, and stops its containers. `onPatch` may answer in its place, or change the Pod. */
-async function clusterWith(objects, { policy = false, version = "v1.34.3", onPatch, hidden } = {}) {
-  function intercept({ method, path, query, body }) {
-    if (path === "/version") return { body: { gitVersion: version } };
-    if (method === "GET") return hidden && path.includes(hidden) ? refusal(403, "no right") : undefined;
-    if (!path.endsWith("/status")) return { body };
-    if (query.dryRun) return policy ? refusal(422, DENIAL) : { body: {} };
-    const pod = objects.find(({ metadata }) => metadata.uid === body.metadata.uid);
-    const answer = onPatch?.(pod);
-    if (answer) return answer;
-    pod.status.phase = body.status.phase;
-    for (const status of pod.status.containerStatuses)
-      if (status.state.running) status.state = { terminated: { exitCode: 143 } };
-    return { body: pod };
-  }
-  const mock = await mockApi(objects, { intercept });
-  const writes = (suffix = "") =>
-    mock.requests.filter(({ method, path, query }) => method !== "GET" && !query.dryRun && path.endsWith(suffix));
-  return { ...mock, writes };
-}
 
 const byName = (pods) => Object.fromEntries(pods.map((pod) => [pod.name.replace("-x7k2p", ""), pod]));
 const mixed = () => [

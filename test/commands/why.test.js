@@ -116,7 +116,7 @@ describe("the namespace", () => {
   });
 
   test("a default that cannot be read is not denied", async () => {
-    const intercept = ({ resource }) => (resource.includes("webhook") ? refusal(403, "no") : undefined);
+    const intercept = ({ resource }) => (resource?.includes("webhook") ? refusal(403, "no") : undefined);
     expect(await noteOn("shop", [namespace("shop")], intercept)).toContain("unless the cluster has a default mode");
   });
 });

@@ -35,6 +35,8 @@ export const WEBHOOKS = {
   })),
 };
 
+const JOB = { kind: "Job", metadata: { namespace: "shop", name: "parent", uid: "uid-1" } };
+
 export const configMap = (text) => ({
   kind: "ConfigMap",
   metadata: { namespace: "shop", name: "native-sidecars" },
@@ -126,6 +128,6 @@ export function fakeCluster(...initial) {
       return { log, metrics, stop };
     },
   };
-  for (const object of [WEBHOOKS, namespace("shop", "convert"), ...initial]) put(object);
+  for (const object of [WEBHOOKS, JOB, namespace("shop", "convert"), ...initial]) put(object);
   return cluster;
 }

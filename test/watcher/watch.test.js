@@ -207,3 +207,19 @@ describe.concurrent("what applies in a namespace", () => {
     await eventually(() => expect(cluster.finished).toContain("a Succeeded"));
   });
 });
+
+test("it finishes nothing while a node's Lease is stale, nor just after", async ({ expect, onTestFinished }) => {
+  const metadata = { namespace: "kube-node-lease", name: "a" };
+  const lease = (seconds) => ({ kind: "Lease", metadata, spec: { renewTime: new Date(Date.now() - seconds * 1000) } });
+  const pod = hungPod("a");
+  const cluster = fakeCluster(lease(35), { ...pod, spec: { ...pod.spec, nodeName: "a" } });
+  const { metrics } = await cluster.start({ onTestFinished });
+  await eventually(() => expect(cluster.events()[0].message).toContain('node "a" has not renewed its Lease'));
+  expect(await metrics()).toContain('native_sidecars_pods_unfinishable{namespace="shop"} 1');
+
+  cluster.put(lease(0));
+  let reads = 0;
+  cluster.before = ({ path }) => void (reads += Number(path.includes("/leases/")));
+  await eventually(() => expect(reads).toBeGreaterThan(0));
+  expect(await settle(cluster)).toEqual([]);
+});

@@ -8,7 +8,6 @@ import { NAME } from "../../kube/names.ts";
 import { configIn, readNamespaceConfigs, type StoredConfig } from "../../kube/namespace-configs.ts";
 import type { ConfigMap } from "../../kube/objects.ts";
 import { listAll } from "../../kube/resources.ts";
-import { DEFAULT_AFTER_SECONDS } from "../../outcome/finish.ts";
 import { cliFor, type CommandWriter } from "../../outcome/kubectl.ts";
 import { nameOf, type LiveObject } from "../../outcome/status.ts";
 import { ScriptCache } from "../../shell/cache.ts";
@@ -24,6 +23,8 @@ export interface JudgingOptions {
   readonly scripts: ScriptCache;
   readonly afterSeconds: number;
   readonly now: Date;
+  /** RBAC hides the config of the object's namespace. */
+  readonly isConfigHidden: boolean;
 }
 
 export interface Judging {
@@ -33,8 +34,6 @@ export interface Judging {
   readonly cli: CommandWriter;
   /** Each config that is broken, or may not be read. */
   readonly warnings: readonly string[];
-  /** Whether RBAC hides the config of the object's namespace. */
-  readonly isConfigHidden: (object: LiveObject) => boolean;
   /** Undefined for saved objects, and if the webhook configurations may not be read. */
   readonly installation?: Installation;
 }
@@ -58,8 +57,8 @@ export async function liveJudging(api: Api, namespace: string | undefined, flags
       `ConfigMap ${NAME} may not be read in ${where}, so its config was not used, and finish acts only on annotations and --helpers.`,
     );
   }
-  const isConfigHidden = (object: LiveObject) => hidden.has(undefined) || hidden.has(namespaceOf(object));
-  return { ...judgingBy(cluster, own, flags, () => new Date(api.now()), warnings), isConfigHidden, installation };
+  const isHidden = (name: string) => hidden.has(undefined) || hidden.has(name);
+  return { ...judgingBy({ cluster, own, isHidden }, flags, () => new Date(api.now()), warnings), installation };
 }
 
 /** Undefined if it is forbidden. With no installation there is no config. */
@@ -71,7 +70,8 @@ export async function savedJudging(configMaps: readonly ConfigMap[], flags: Judg
   const cluster = flags.config === undefined ? await nearestConfig() : await loadConfig(flags.config);
   const ours = configMaps.filter((one) => nameOf(one) === NAME);
   const now = new Date();
-  return judgingBy(cluster, new Map(ours.map((one) => [namespaceOf(one), configIn(one)])), flags, () => now, []);
+  const own = new Map(ours.map((one) => [namespaceOf(one), configIn(one)]));
+  return judgingBy({ cluster, own, isHidden: () => false }, flags, () => now, []);
 }
 
 export const namespaceOf = ({ metadata }: LiveObject): string => metadata?.namespace ?? "default";
@@ -96,17 +96,23 @@ async function ownConfigs(
   return all;
 }
 
-function judgingBy(cluster: Config, own: OwnConfigs, flags: JudgingArguments, now: () => Date, warnings: string[]) {
+interface Configs {
+  readonly cluster: Config;
+  readonly own: OwnConfigs;
+  readonly isHidden: (namespace: string) => boolean;
+}
+
+function judgingBy({ cluster, own, isHidden }: Configs, flags: JudgingArguments, now: () => Date, warnings: string[]) {
   const merged = new Map([...own].map(([name, { config }]) => [name, withNamespaceConfig(cluster, config)]));
   const broken = brokenPartsOf(cluster, own);
   const [scripts, afterSeconds] = [new ScriptCache(), flags.after];
-  const after = afterSeconds === DEFAULT_AFTER_SECONDS ? undefined : `${afterSeconds}s`;
   return {
     optionsFor: (object: LiveObject) => {
-      return { config: merged.get(namespaceOf(object)) ?? cluster, scripts, afterSeconds, now: now() };
+      const namespace = namespaceOf(object);
+      const config = merged.get(namespace) ?? cluster;
+      return { config, scripts, afterSeconds, now: now(), isConfigHidden: isHidden(namespace) };
     },
-    isConfigHidden: () => false,
-    cli: cliFor({ ...flags, after }),
+    cli: cliFor(flags),
     warnings: [...warnings, ...broken],
   };
 }

@@ -28,7 +28,7 @@ export function unhandled(kind: Kind, object: LiveObject, error: unknown): Unhan
 
 export interface Sweep {
   /** Visits every object of a kind that may be read. */
-  each<K extends Kind>(kind: K, visit: (object: Kinds[K]) => void, selectors?: Query): Promise<void>;
+  each<K extends Kind>(kind: K, visit: (object: Kinds[K]) => unknown, selectors?: Query): Promise<void>;
   /** @throws the API server's refusal if nothing at all could be read. */
   forbidden(): Forbidden[];
   /** The objects whose visit threw. One tenant's object must not hide everyone else's. */
@@ -43,10 +43,10 @@ export function sweep(api: Api, namespace: string | undefined): Sweep {
   let readAny = false;
   let namespaces: string[] | undefined;
 
-  async function each<K extends Kind>(kind: K, visit: (object: Kinds[K]) => void, selectors?: Query): Promise<void> {
-    function visitOne(object: Kinds[K]): void {
+  async function each<K extends Kind>(kind: K, visit: (object: Kinds[K]) => unknown, selectors?: Query): Promise<void> {
+    async function visitOne(object: Kinds[K]): Promise<void> {
       try {
-        visit(object);
+        await visit(object);
       } catch (error) {
         failed.push(unhandled(kind, object, error));
       }
@@ -54,7 +54,7 @@ export function sweep(api: Api, namespace: string | undefined): Sweep {
 
     async function attempt(scope: string | undefined): Promise<void> {
       try {
-        for await (const object of list(api, kind, scope, selectors)) visitOne(object);
+        for await (const object of list(api, kind, scope, selectors)) await visitOne(object);
         readAny = true;
       } catch (error) {
         if (!hasCode(error, 403)) throw error;

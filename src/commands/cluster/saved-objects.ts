@@ -8,13 +8,16 @@ import { parseDocument } from "../../yaml/document.ts";
 import { lineAt, splitDocuments, type Chunk } from "../../yaml/split.ts";
 import { apiVersionOf, type Kinds } from "../../kube/resources.ts";
 import { assertStatusShape } from "../../outcome/status-schema.ts";
-import { nameOf, type BatchKind, type LiveObject } from "../../outcome/status.ts";
+import { jobFacts, type Observed } from "../../outcome/observed.ts";
+import { jobOf, nameOf, type BatchKind, type Job, type LiveObject, type Pod } from "../../outcome/status.ts";
 import type { Target } from "./target-argument.ts";
 
 const BATCH_KINDS: readonly BatchKind[] = ["CronJob", "Job", "Pod"];
 const KINDS = [...BATCH_KINDS, "Namespace", "ConfigMap"] as const;
 
 export interface Saved {
+  /** A Pod's Job, if that was saved with it. Nothing is known of its node or its cluster. */
+  readonly observe: (pod: Pod) => Observed;
   all<K extends (typeof KINDS)[number]>(kind: K): Kinds[K][];
   /** The Pods, Jobs and CronJobs that pass a test, or the target. @throws Error if there is none. */
   subjects(target: Target | undefined, test: (object: LiveObject) => boolean, wanted: string): LiveObject[];
@@ -54,7 +57,13 @@ export async function readSaved(paths: readonly string[], namespace: string | un
   if (unsent)
     throw new Error(`${quote(nameOf(unsent))} has no status: save it with kubectl get -o yaml, or run check on it`);
 
+  const jobs = new Map(batch.filter(({ kind }) => kind === "Job").map((job) => [job.metadata?.uid, job as Job]));
   return {
+    observe(pod) {
+      const uid = jobOf(pod)?.uid;
+      const job = uid === undefined ? undefined : jobs.get(uid);
+      return { job: job && jobFacts(job) };
+    },
     all: (kind) => objects.filter((object) => object.kind === kind) as Kinds[typeof kind][],
     subjects(target, test, wanted) {
       const isTarget = (object: LiveObject) => object.kind === target?.kind && nameOf(object) === target?.name;

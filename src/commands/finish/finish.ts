@@ -2,17 +2,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ApiError, type Api } from "../../kube/api.ts";
 import { createEventSender } from "../../kube/events.ts";
-import { finishPod } from "../../kube/finish-pod.ts";
+import { finishPod, holdsPhase } from "../../kube/finish-pod.ts";
+import { observeAll, type Observer } from "../../kube/observe.ts";
 import { finishedNotice } from "../../kube/pod-notices.ts";
 import { find } from "../../kube/resources.ts";
-import type { decideFinish } from "../../outcome/finish.ts";
-import type { CommandWriter } from "../../outcome/kubectl.ts";
+import type { Obstacle } from "../../outcome/obstacles.ts";
 import { runsOf } from "../../outcome/runs.ts";
 import { hasEnded, type Pod } from "../../outcome/status.ts";
-import { createGuard } from "./guard.ts";
-import { left, podReport, type PodReport } from "./report.ts";
-
-export type Decide = (pod: Pod) => ReturnType<typeof decideFinish>;
+import type { Judge } from "./judge.ts";
+import { left, type PodReport } from "./report.ts";
 
 /** A Pod that was to be finished when it was listed. */
 export interface Candidate {
@@ -21,11 +19,16 @@ export interface Candidate {
 }
 
 interface Options {
-  readonly decide: Decide;
-  readonly cli: CommandWriter;
+  readonly judge: Judge;
+  readonly observer: Observer;
   readonly write: boolean;
   readonly warn: (warning: string) => void;
 }
+
+const NEEDS: Partial<Record<Obstacle["id"], PodReport["needs"]>> = {
+  "no-policy": "policy",
+  "old-kubernetes": "newer-kubernetes",
+};
 
 /** A flapping probe changes a Pod every few seconds. */
 const MAX_CONFLICTS = 10;
@@ -36,8 +39,7 @@ const POLL_MS = 250;
 
 /** The final report on each candidate, in their order. */
 export async function finishAll(api: Api, candidates: readonly Candidate[], options: Options): Promise<PodReport[]> {
-  const { decide, cli, write, warn } = options;
-  const guard = createGuard(api);
+  const { judge, observer, write, warn } = options;
   const sendEvent = createEventSender(api, { burst: Infinity });
 
   /** Undefined if the Pod is gone, even if another has taken its name. */
@@ -51,18 +53,20 @@ export async function finishAll(api: Api, candidates: readonly Candidate[], opti
     for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
       const pod = await reread(candidate);
       if (!pod) return { report: left(candidate.report, "it was deleted meanwhile") };
-      const decision = decide(pod);
-      const report = podReport(pod, decision, cli);
-      if (decision.action === "leave") return { report };
-      const clearance = await guard(pod, decision.phase);
-      if (clearance.needs)
-        return { report: { ...left(report, `${report.reason}; ${clearance.reason}`), needs: clearance.needs } };
+      const first = judge(pod);
+      if (!first.diagnosis?.mayFinish) return { report: first.report };
+      const seen = await observeAll(observer, pod);
+      const isHeld = seen.oldVersion === undefined && (await holdsPhase(api, pod));
+      const { diagnosis, report } = judge(pod, { ...seen, holdsPhase: isHeld });
+      const needs = diagnosis?.obstacle && NEEDS[diagnosis.obstacle.id];
+      if (!diagnosis?.mayFinish) return { report: needs ? { ...left(report, report.reason), needs } : report };
+      diagnosis.warnings.forEach(warn);
       if (!write) return { report };
-      if ((await finishPod(api, pod, decision.phase)) !== "finished") continue;
-      await sendEvent(finishedNotice(pod, decision)).catch(() => {
+      if ((await finishPod(api, pod, diagnosis.phase)) !== "finished") continue;
+      await sendEvent(finishedNotice(pod, diagnosis)).catch(() => {
         warn(`No Event could be recorded in namespace ${report.namespace}.`);
       });
-      return { report: { ...report, result: "finished" }, until: clearance.isHeld ? 0 : Date.now() + SETTLE_MS };
+      return { report: { ...report, result: "finished" }, until: isHeld ? 0 : Date.now() + SETTLE_MS };
     }
     return { report: { ...left(candidate.report, "it changed each time that it was read"), result: "refused" } };
   }

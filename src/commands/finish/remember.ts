@@ -18,7 +18,7 @@ import { CONFIG_KEY, configIn } from "../../kube/namespace-configs.ts";
 import type { ConfigMap } from "../../kube/objects.ts";
 import { find, pathOf } from "../../kube/resources.ts";
 import { mayBeStopped } from "../../outcome/analysis.ts";
-import { listNames, ownWorkOf } from "../../outcome/hang.ts";
+import { listNames, statedOwnWork } from "../../outcome/hang.ts";
 import { newestFirst, type LiveObject, type Pod } from "../../outcome/status.ts";
 import { HELPERS } from "../../workload/annotations.ts";
 import { workloadsOf } from "../../workload/workload.ts";
@@ -67,7 +67,7 @@ export function findNamed(
       throw new Error(`${quote(name)} is never stopped: it ${phrasesOf(verdict).join(" and ")}`);
     if (analysis.workload.spec.containers.every((container) => names.includes(container.name)))
       throw new Error("--helpers names every container, which leaves no work");
-    const doubt = ownWorkOf(verdict);
+    const doubt = statedOwnWork(verdict);
     if (doubt) warn(`${quote(name)} is taken for a helper on your word alone: ${doubt.reason}.`);
     return [{ verdict, analysis }];
   });

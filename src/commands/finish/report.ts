@@ -1,8 +1,6 @@
-import type { FinishDecision, decideFinish } from "../../outcome/finish.ts";
-import { adviceFor, type Advice } from "../../outcome/advice.ts";
-import type { CommandWriter } from "../../outcome/kubectl.ts";
-import { nameOf, type FinalPhase, type Pod } from "../../outcome/status.ts";
-import { namespaceOf } from "../cluster/configs-in-force.ts";
+import type { FinishDecision } from "../../outcome/finish.ts";
+import type { WordedAdvice } from "../../outcome/advice.ts";
+import type { FinalPhase } from "../../outcome/status.ts";
 import type { Forbidden, Unhandled } from "../cluster/list-readable.ts";
 import type { Remembered } from "./remember.ts";
 
@@ -16,26 +14,29 @@ export interface PodReport {
   /** It is left for now, and its time will tell whether it is hung. */
   readonly recheckAt?: Date;
   /** For a hung Pod that is left. */
-  readonly advice?: Advice;
+  readonly advice?: WordedAdvice;
   /** What the cluster lacks to finish it safely. */
   readonly needs?: "policy" | "newer-kubernetes";
   /** What came of writing. `undone`: the kubelet changed the phase again. */
   readonly result?: "finished" | "undone" | "refused";
 }
 
+/** A namespace that `-A` left out. */
+export interface Excluded {
+  readonly namespace: string;
+  /** Follows the namespace's name. */
+  readonly because: string;
+  /** How many would otherwise have been finished. */
+  readonly pods: number;
+}
+
 export interface FinishReport {
   readonly pods: readonly PodReport[];
+  readonly excluded: readonly Excluded[];
   readonly remembered?: Remembered;
   readonly warnings: readonly string[];
   readonly forbidden: readonly Forbidden[];
   readonly unhandled: readonly Unhandled[];
-}
-
-export function podReport(pod: Pod, decision: ReturnType<typeof decideFinish>, cli: CommandWriter): PodReport {
-  const { action, phase, stops, reason, recheckAt, hang } = decision;
-  const needsPerson = action === "leave" && hang && !recheckAt && hang.reason !== "HelperStillRunning";
-  const advice = needsPerson ? adviceFor(pod, hang, cli) : undefined;
-  return { namespace: namespaceOf(pod), name: nameOf(pod), action, phase, stops, reason, recheckAt, advice };
 }
 
 export const left = ({ namespace, name }: PodReport, reason: string): PodReport => ({

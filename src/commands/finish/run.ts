@@ -1,23 +1,20 @@
 import { quote } from "../../base/text.ts";
-import { withNamespaceConfig } from "../../detect/scope/config.ts";
-import { decideFinish, DEFAULT_DELAY_SECONDS } from "../../outcome/finish.ts";
+import { createObserver, observeAll } from "../../kube/observe.ts";
+import { advisesFinish, DEFAULT_DELAY_SECONDS } from "../../outcome/diagnosis.ts";
 import { kubectlFor } from "../../outcome/kubectl.ts";
+import type { Asker } from "../../outcome/obstacles.ts";
 import { isOwnedBy, type LiveObject, type Pod } from "../../outcome/status.ts";
 import { openCluster, printReport, reportForbidden, reportUnhandled } from "../cluster/connect.ts";
-import {
-  liveJudging,
-  namespaceOf,
-  savedJudging,
-  type Judging,
-  type JudgingArguments,
-} from "../cluster/configs-in-force.ts";
+import { liveJudging, namespaceOf, savedJudging, type JudgingArguments } from "../cluster/configs-in-force.ts";
 import { findSubjects, readOwned } from "../cluster/find-jobs-and-pods.ts";
 import { readSaved, type Saved } from "../cluster/saved-objects.ts";
 import { sweep, unhandled, UNFINISHED_BATCH_PODS, type Unhandled } from "../cluster/list-readable.ts";
 import { parseTarget, type Target } from "../cluster/target-argument.ts";
-import { finishAll, type Candidate, type Decide } from "./finish.ts";
+import { excludedNamespaces } from "./excluded.ts";
+import { finishAll, type Candidate } from "./finish.ts";
+import { createJudge } from "./judge.ts";
 import { findNamed, remember } from "./remember.ts";
-import { podReport, type FinishReport, type PodReport } from "./report.ts";
+import { left, type Excluded, type FinishReport, type PodReport } from "./report.ts";
 import { finishText } from "./text.ts";
 
 export interface FinishArguments extends JudgingArguments {
@@ -27,6 +24,9 @@ export interface FinishArguments extends JudgingArguments {
   readonly remember?: boolean;
   readonly write?: boolean;
 }
+
+const SAVED_ONLY =
+  "Saved objects do not show a Pod's node, its kubelet or the Pods that wait for its room. On the cluster these, or a Job that was not saved, may forbid a finish.";
 
 export async function runFinish(named: string | undefined, options: FinishArguments): Promise<number> {
   const target = named === undefined ? undefined : parseTarget(named, "Job");
@@ -47,14 +47,8 @@ export async function runFinish(named: string | undefined, options: FinishArgume
   return pods.some(({ needs, result }) => needs !== undefined || result === "undone") ? 1 : 0;
 }
 
-function decider(judging: Judging, { delay, helpers }: FinishArguments, defaultDelay: number): Decide {
-  return (pod) => {
-    const options = judging.optionsFor(pod);
-    // A config that cannot be read may call any container work.
-    const config = withNamespaceConfig(options.config, judging.isConfigHidden(pod) ? "broken" : undefined);
-    return decideFinish(pod, { ...options, config, delaySeconds: delay ?? defaultDelay, helpers });
-  };
-}
+const askerOf = (target: Target | undefined): Asker =>
+  target ? (target.kind === "Pod" ? "names-pod" : "names-owner") : "sweep";
 
 /** The object that `--helpers` speaks for. */
 function only(subjects: readonly LiveObject[], { helpers }: FinishArguments): LiveObject {
@@ -73,17 +67,19 @@ async function fromFiles(paths: readonly string[], target: Target | undefined, o
   const warnings = [...judging.warnings];
   findNamed(options.helpers ?? [], subject, found, judging.optionsFor(subject), (warning) => warnings.push(warning));
 
-  const decide = decider(judging, options, DEFAULT_DELAY_SECONDS);
+  const { helpers, delay = DEFAULT_DELAY_SECONDS } = options;
+  const judge = createJudge(judging, { asker: "watcher", delaySeconds: delay, helpers });
   const pods: PodReport[] = [];
   const failed: Unhandled[] = [];
   for (const pod of found) {
     try {
-      pods.push(podReport(pod, decide(pod), judging.cli));
+      pods.push(judge(pod, saved.observe(pod)).report);
     } catch (error) {
       failed.push(unhandled("Pod", pod, error));
     }
   }
-  return { pods, warnings, forbidden: [], unhandled: failed } satisfies FinishReport;
+  if (pods.some(({ action }) => action === "finish")) warnings.push(SAVED_ONLY);
+  return { pods, excluded: [], warnings, forbidden: [], unhandled: failed } satisfies FinishReport;
 }
 
 function savedPodsOf(subject: LiveObject, saved: Saved): Pod[] {
@@ -98,11 +94,26 @@ async function onCluster(target: Target | undefined, options: FinishArguments): 
   const warnings = new Set(judging.warnings);
   const warn = (warning: string) => void warnings.add(warning);
   // Whoever names an object has looked at it, and need not wait as the watcher does.
-  const decide = decider(judging, options, target ? 0 : DEFAULT_DELAY_SECONDS);
-  const { write = false } = options;
-  const listed: Candidate[] = [];
-  const visit = (pod: Pod) =>
-    void listed.push({ report: podReport(pod, decide(pod), judging.cli), uid: pod.metadata?.uid });
+  const { write = false, helpers, delay = target ? 0 : DEFAULT_DELAY_SECONDS } = options;
+  const judge = createJudge(judging, { asker: askerOf(target), delaySeconds: delay, helpers });
+  const observer = createObserver(api);
+  const isEverywhere = !target && namespace === undefined;
+  const exclusions = isEverywhere ? await excludedNamespaces(api, judging.installation, warn) : undefined;
+
+  const candidates: Candidate[] = [];
+  const rest: PodReport[] = [];
+  const excluded = new Map<string, Excluded>();
+  async function visit(pod: Pod): Promise<void> {
+    const { diagnosis, report } = judge(pod);
+    const because = exclusions?.get(report.namespace);
+    if (because) {
+      rest.push(left(report, `namespace ${quote(report.namespace)} ${because}, so -A leaves it out`));
+      const pods = (excluded.get(report.namespace)?.pods ?? 0) + 1;
+      if (diagnosis?.mayFinish) excluded.set(report.namespace, { namespace: report.namespace, because, pods });
+    } else if (diagnosis?.mayFinish) candidates.push({ report, uid: pod.metadata?.uid });
+    else if (advisesFinish(diagnosis) && report.advice) rest.push(judge(pod, await observeAll(observer, pod)).report);
+    else rest.push(report);
+  }
 
   const objects = sweep(api, namespace);
   let remembered;
@@ -111,8 +122,8 @@ async function onCluster(target: Target | undefined, options: FinishArguments): 
     const subject = only(subjects, options);
     const pods: Pod[] = [];
     for (const one of subjects) pods.push(...(await readOwned(api, target.kind, one)).pods);
-    pods.forEach(visit);
-    const named = findNamed(options.helpers ?? [], subject, pods, judging.optionsFor(subject), warn);
+    for (const pod of pods) await visit(pod);
+    const named = findNamed(helpers ?? [], subject, pods, judging.optionsFor(subject), warn);
     // The config is written first, since the end of a hung run lets a CronJob start the next at once.
     if (options.remember) remembered = await remember(api, namespaceOf(subject), named, write, warn);
   } else {
@@ -120,8 +131,8 @@ async function onCluster(target: Target | undefined, options: FinishArguments): 
   }
   const forbidden = objects.forbidden();
 
-  const candidates = listed.filter(({ report }) => report.action === "finish");
-  const rest = listed.map(({ report }) => report).filter(({ action }) => action === "leave");
-  const acted = await finishAll(api, candidates, { decide, cli: judging.cli, write, warn });
-  return { pods: [...acted, ...rest], remembered, warnings: [...warnings], forbidden, unhandled: objects.unhandled };
+  const acted = await finishAll(api, candidates, { judge, observer, write, warn });
+  const pods = [...acted, ...rest];
+  const { unhandled } = objects;
+  return { pods, excluded: [...excluded.values()], remembered, warnings: [...warnings], forbidden, unhandled };
 }

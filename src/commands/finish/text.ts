@@ -23,6 +23,8 @@ export function* finishText(report: FinishReport, { mode, showAll, kubectl }: Te
   yield* warningLines(report.warnings);
   const shown = pods.filter((pod) => showAll || isNotable(pod));
   for (const pod of shown) yield* podLines(pod);
+  for (const { namespace, because, pods } of report.excluded)
+    yield `Left out ${counted(pods, "hung Pod")} in namespace ${quote(namespace)}, which ${because}. Name it with -n to include them.`;
   if (remembered) yield* rememberedLines(remembered);
   if (pods.some(({ needs }) => needs === "policy")) {
     yield* ["", "Install the policy that holds the phase, then run this again. The chart has it too."];

@@ -1,7 +1,9 @@
 // The Pods that are hung now, added up by group. Only names and numbers are kept, never an object.
-import { adviceFor } from "../../outcome/advice.ts";
+import { wordAdvice } from "../../outcome/advice.ts";
 import { mayBeStopped } from "../../outcome/analysis.ts";
-import { describeHang, hangOf, type Hang } from "../../outcome/hang.ts";
+import { advisesFinish, diagnose, type Diagnosis } from "../../outcome/diagnosis.ts";
+import { describeHang, type Hang } from "../../outcome/hang.ts";
+import type { Observed } from "../../outcome/observed.ts";
 import type { Judging } from "../cluster/configs-in-force.ts";
 import { nameOf, type Pod } from "../../outcome/status.ts";
 import { suggestionFor, type Suggestion } from "../../outcome/suggestion.ts";
@@ -43,7 +45,7 @@ export interface Totals extends Held {
 
 const nothing = (): Held => ({ pods: 0, cpuMillicores: 0, memoryBytes: 0 });
 
-export function hungPods({ optionsFor, cli }: Judging) {
+export function hungPods({ optionsFor, cli }: Judging, observe: (pod: Pod) => Promise<Observed>) {
   const groups = new Map<string, HungGroup>();
   /** By the uid of a Job. Its Pods may hang in different ways, and so be in several groups. */
   const runs = new Map<string, { group: HungGroup; run: HungRun }[]>();
@@ -53,16 +55,16 @@ export function hungPods({ optionsFor, cli }: Judging) {
   const texts = new Map<string, string>();
   const shared = (text: string) => texts.get(text) ?? (texts.set(text, text), text);
 
-  function groupFor(group: Group, pod: Pod, hang: Hang): HungGroup {
+  function groupFor(group: Group, pod: Pod, { hang, advice }: Diagnosis): HungGroup {
     const containers = hang.lingering.map(({ name }) => name);
     const unknown = hang.lingering.filter((one) => !mayBeStopped(one));
-    const key = [keyOf(group), hang.reason, ...containers].join(" ");
+    const key = [keyOf(group), hang.reason, advice.about?.reason, ...containers].join(" ");
     const found = groups.get(key) ?? {
       ...group,
       reason: hang.reason,
       containers,
       message: shared(describeHang(hang)),
-      advice: shared(adviceFor(pod, hang, cli).text),
+      advice: shared(wordAdvice(advice, cli).text),
       suggestion: hang.reason === "LikelyHelper" ? suggestionFor(pod, unknown) : undefined,
       ageSeconds: 0,
       ...nothing(),
@@ -72,18 +74,21 @@ export function hungPods({ optionsFor, cli }: Judging) {
     return found;
   }
 
-  function add(group: Group, pod: Pod): void {
-    const options = optionsFor(pod);
-    const hang = hangOf(pod, options);
-    if (!hang) return;
+  async function add(group: Group, pod: Pod): Promise<void> {
+    // The reader will name the object, so nothing waits for the watcher's delay.
+    const options = { ...optionsFor(pod), delaySeconds: 0 };
+    let diagnosis = diagnose(pod, options);
+    if (diagnosis?.isHung && advisesFinish(diagnosis)) diagnosis = diagnose(pod, options, await observe(pod));
+    if (!diagnosis?.isHung) return;
+    const { hang, advice } = diagnosis;
     const [cpu, memory] = [Math.round(requestOf(pod, "cpu") * 1000), Math.ceil(requestOf(pod, "memory"))];
-    const entry = groupFor(group, pod, hang);
+    const entry = groupFor(group, pod, diagnosis);
     const job = group.kind === "Pod" ? undefined : controllerOf(pod.metadata ?? {});
     const id = job?.uid ?? `${group.namespace}/${nameOf(pod)}`;
     const known = runs.get(id) ?? [];
     let run = known.find(({ group }) => group === entry)?.run;
     if (!run) {
-      run = { name: job?.name ?? nameOf(pod), ageSeconds: 0, ...nothing(), command: adviceFor(pod, hang, cli).command };
+      run = { name: job?.name ?? nameOf(pod), ageSeconds: 0, ...nothing(), command: cli(...advice.args) };
       runs.set(id, [...known, { group: entry, run }]);
       entry.runs.push(run);
       if (job && known.length === 0) totals.jobs++;

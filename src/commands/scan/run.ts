@@ -1,4 +1,5 @@
 import { setFlagsFromString } from "node:v8";
+import { kubectlFor } from "../../outcome/kubectl.ts";
 import { scan, type Counts } from "./scan.ts";
 import { openCluster, printReport, reportForbidden, reportUnhandled } from "../cluster/connect.ts";
 import { liveJudging, type JudgingArguments } from "../cluster/configs-in-force.ts";
@@ -29,10 +30,18 @@ export async function runScan(options: JudgingArguments): Promise<number> {
   const { api, namespace } = await openCluster(options);
   const judging = await liveJudging(api, namespace, options);
   const progress = progressOn(process.stderr);
-  const report = await scan(api, { ...judging, namespace, onProgress: progress.show }).finally(progress.clear);
+  const report = await scan(api, {
+    ...judging,
+    namespace,
+    kubectl: kubectlFor(options),
+    onProgress: progress.show,
+  }).finally(progress.clear);
   await printReport(options.format, report, scanText(report, namespace, judging.cli));
   reportForbidden(report.forbidden);
   reportUnhandled(report.unhandled);
   if (report.forbidden.length + report.unhandled.length > 0) return 2;
-  return report.hung.length > 0 || report.workloads.some(({ modes }) => modes.enforce.rejected) ? 1 : 0;
+  return report.hung.length + report.unstopped.length > 0 ||
+    report.workloads.some(({ modes }) => modes.enforce.rejected)
+    ? 1
+    : 0;
 }

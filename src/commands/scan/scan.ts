@@ -1,6 +1,9 @@
 import type { Api } from "../../kube/api.ts";
+import { createObserver } from "../../kube/observe.ts";
+import type { Kubectl } from "../../outcome/kubectl.ts";
+import { jobFacts, type JobFacts, type Observed } from "../../outcome/observed.ts";
 import { wasFinished } from "../../outcome/pod.ts";
-import type { Job, Pod } from "../../outcome/status.ts";
+import { jobOf as batchJobOf, type Job, type Pod } from "../../outcome/status.ts";
 import { FINISHED } from "../../workload/annotations.ts";
 import { controllerOf, workloadsOf } from "../../workload/workload.ts";
 import type { Judging } from "../cluster/configs-in-force.ts";
@@ -9,6 +12,10 @@ import { dependents, readModes, type Dependent } from "./dependents.ts";
 import { templates, type Affected, type Template } from "./effects.ts";
 import { groupOf } from "./groups.ts";
 import { hungPods, type HungGroup, type Totals } from "./hung.ts";
+import { unstoppedPod, type UnstoppedPod } from "./unstopped.ts";
+
+/** A scan only advises, so one reading of a node's Lease serves for all its Pods. */
+const LEASE_MS = 600_000;
 
 export interface Counts {
   cronJobs: number;
@@ -21,6 +28,7 @@ export interface ScanReport {
   readonly workloads: readonly Affected[];
   readonly hung: readonly HungGroup[];
   readonly totals: Totals;
+  readonly unstopped: readonly UnstoppedPod[];
   readonly dependents: readonly Dependent[];
   readonly warnings: readonly string[];
   readonly forbidden: readonly Forbidden[];
@@ -30,6 +38,7 @@ export interface ScanReport {
 export interface ScanOptions extends Judging {
   /** Undefined for all. */
   readonly namespace: string | undefined;
+  readonly kubectl: Kubectl;
   readonly onProgress: (counts: Counts) => void;
 }
 
@@ -42,15 +51,17 @@ export async function scan(api: Api, options: ScanOptions): Promise<ScanReport> 
   };
   const affected = templates(options);
   const depending = dependents();
-  const hung = hungPods(options);
-  const jobs = new Map<string | undefined, { template: Template; written: readonly string[] }>();
+  const hung = hungPods(options, observe);
+  const unstopped: UnstoppedPod[] = [];
+  const observer = createObserver(api, LEASE_MS);
+  const jobs = new Map<string | undefined, { template: Template; written: readonly string[]; facts: JobFacts }>();
 
   function visitJob(job: Job): void {
     count("jobs");
     const template = affected.add(groupOf("Job", job), job);
     const written = workloadsOf(job)[0]?.spec.containers.map(({ name }) => name) ?? [];
     depending.addIfConverted(template.group, job);
-    jobs.set(job.metadata?.uid, { template, written });
+    jobs.set(job.metadata?.uid, { template, written, facts: jobFacts(job) });
   }
 
   function jobOf({ metadata = {} }: Pod) {
@@ -58,17 +69,24 @@ export async function scan(api: Api, options: ScanOptions): Promise<ScanReport> 
     return owner && jobs.get(owner.uid);
   }
 
+  async function observe(pod: Pod): Promise<Observed> {
+    const job = batchJobOf(pod) && (jobOf(pod)?.facts ?? "missing");
+    return { ...(await observer.node(pod)), ...(await observer.cluster()), job };
+  }
+
   function visitFinished(pod: Pod): void {
+    const lost = unstoppedPod(pod, new Date(api.now()), options.kubectl);
+    if (lost) unstopped.push(lost);
     if (wasFinished(pod)) depending.add(jobOf(pod)?.template.group ?? groupOf("Pod", pod), "pods-finished", []);
   }
 
-  function visitPod(pod: Pod): void {
+  async function visitPod(pod: Pod): Promise<void> {
     count("pods");
     const job = jobOf(pod);
     if (job) affected.addInjected(job.template, pod, job.written);
     const { group } = job?.template ?? affected.add(groupOf("Pod", pod), pod);
     depending.addIfConverted(group, pod);
-    hung.add(group, pod);
+    await hung.add(group, pod);
   }
 
   const objects = sweep(api, options.namespace);
@@ -83,5 +101,14 @@ export async function scan(api: Api, options: ScanOptions): Promise<ScanReport> 
   depending.addByMode(workloads, await readModes(api, options.namespace, options.installation));
   await objects.each("Pod", visitFinished, { labelSelector: FINISHED });
   const { warnings } = options;
-  return { scanned, workloads, ...hung.result(), dependents: depending.result(), warnings, forbidden, unhandled };
+  return {
+    scanned,
+    workloads,
+    ...hung.result(),
+    unstopped,
+    dependents: depending.result(),
+    warnings,
+    forbidden,
+    unhandled,
+  };
 }

@@ -4,6 +4,7 @@ import { warningLines, type Judging } from "../cluster/configs-in-force.ts";
 import type { Group } from "./groups.ts";
 import type { Held, HungGroup } from "./hung.ts";
 import type { Counts, ScanReport } from "./scan.ts";
+import { unstoppedLines } from "./unstopped.ts";
 import { showAnnotation, showConfig } from "../../outcome/suggestion.ts";
 import { showDuration } from "../../base/time.ts";
 import { counted, quote } from "../../base/text.ts";
@@ -24,11 +25,13 @@ function showHeld({ cpuMillicores, memoryBytes }: Held): string {
 }
 
 export function* scanText(report: ScanReport, namespace: string | undefined, cli: Judging["cli"]): Generator<string> {
-  const { workloads, hung, totals, dependents, unhandled } = report;
+  const { workloads, hung, totals, unstopped, dependents, unhandled } = report;
   if (workloads.length > 0) yield* ["What each mode would do", ""];
   for (const workload of workloads) yield* affectedLines(workload);
   if (hung.length > 0) yield* ["Hung now", ""];
   for (const group of hung) yield* hungLines(group);
+  if (unstopped.length > 0) yield* ["Finished, but not seen to stop", ""];
+  for (const pod of unstopped) yield* unstoppedLines(pod);
   if (dependents.length > 0)
     yield* ["Depend on native-sidecars", "", ...dependents.map(dependentLine), "", UNINSTALL, ""];
   yield* warningLines(report.warnings);
@@ -43,7 +46,7 @@ export function* scanText(report: ScanReport, namespace: string | undefined, cli
     ? "Nothing is hung now."
     : `Hung: ${counted(totals.jobs, "Job")}, ${counted(totals.pods, "Pod")}, holding ${showHeld(totals)}.`;
   if (hung.some(({ reason }) => reason === "HelperStillRunning"))
-    yield `To preview finishing all that certain helpers hold: ${cli("finish", ...(namespace === undefined ? ["-A"] : ["-n", namespace]))}`;
+    yield `To see which of these Pods can be finished at once: ${cli("finish", ...(namespace === undefined ? ["-A"] : ["-n", namespace]))}`;
   if (workloads.length === 0) yield "No mode would change or reject anything.";
   else yield* ACTIVE_MODES.map((mode) => modeSummary(mode, workloads));
 }

@@ -1,4 +1,8 @@
+import { createObserver, observeAll } from "../../kube/observe.ts";
+import { advisesFinish, diagnose } from "../../outcome/diagnosis.ts";
 import { kubectlFor } from "../../outcome/kubectl.ts";
+import type { Observed } from "../../outcome/observed.ts";
+import type { Pod } from "../../outcome/status.ts";
 import { explain, isProblem, type Explanation, type Surroundings } from "../../outcome/why/explain.ts";
 import { openCluster, printReport } from "../cluster/connect.ts";
 import {
@@ -20,19 +24,19 @@ export interface WhyArguments extends JudgingArguments {
 
 export async function runWhy(named: string | undefined, options: WhyArguments): Promise<number> {
   const target = named === undefined ? undefined : parseTarget(named, "Job");
-  const { found, judging } = await (options.filename
+  const { found, judging, observe } = await (options.filename
     ? fromFiles(options.filename, target, options)
     : fromCluster(target, options));
   const { optionsFor, cli, warnings } = judging;
-  const answers = found.map((surroundings) => {
-    const { subject } = surroundings;
-    return explain(surroundings, {
-      ...optionsFor(subject),
-      cli,
-      kubectl: kubectlFor(options),
-      namespace: namespaceOf(subject),
-    });
-  });
+  const answers: Explanation[] = [];
+  for (const surroundings of found) {
+    const { subject, kind, pods } = surroundings;
+    const context = { ...optionsFor(subject), cli, kubectl: kubectlFor(options), namespace: namespaceOf(subject) };
+    const observed = new Map<Pod, Observed>();
+    for (const pod of kind === "Pod" ? [subject as Pod] : pods)
+      if (advisesFinish(diagnose(pod, context))) observed.set(pod, await observe(pod));
+    answers.push(explain({ ...surroundings, observed }, context));
+  }
   await printReport(options.format, { answers, warnings }, [
     ...answers.flatMap(answerLines),
     ...warningLines(warnings),
@@ -45,7 +49,8 @@ const isBad = ({ outcome, causes }: Explanation): boolean =>
 
 async function fromFiles(paths: readonly string[], target: Target | undefined, options: WhyArguments) {
   const saved = await readSaved(paths, options.namespace);
-  return { found: savedSurroundings(saved, target), judging: await savedJudging(saved.all("ConfigMap"), options) };
+  const judging = await savedJudging(saved.all("ConfigMap"), options);
+  return { found: savedSurroundings(saved, target), judging, observe: saved.observe };
 }
 
 async function fromCluster(target: Target | undefined, options: WhyArguments) {
@@ -55,5 +60,6 @@ async function fromCluster(target: Target | undefined, options: WhyArguments) {
   const judging = await liveJudging(api, namespace, options);
   const found: Surroundings[] = [];
   for (const subject of subjects) found.push(await readSurroundings(api, target.kind, subject, judging.installation));
-  return { found, judging };
+  const observer = createObserver(api);
+  return { found, judging, observe: (pod: Pod) => observeAll(observer, pod) };
 }

@@ -8,6 +8,9 @@ export type CauseId =
   | "may-still-work"
   | "started-too-early"
   | "finished"
+  | "helper-not-stopped"
+  | "cannot-be-finished"
+  | "refused-by-kubelet"
   | "skipped"
   | "pod-stopped"
   | "lost-restart-policy"
@@ -53,6 +56,7 @@ export interface Coverage {
 
 export interface WhyContext extends Knowledge {
   readonly afterSeconds: number;
+  readonly isConfigHidden?: boolean;
   readonly now: Date;
   readonly kubectl: Kubectl;
   readonly cli: CommandWriter;

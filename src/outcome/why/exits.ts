@@ -4,7 +4,8 @@ import { printable, quote } from "../../base/text.ts";
 import { analyzeAs, isHelper } from "../analysis.ts";
 import { podOutcome, wasFinished } from "../pod.ts";
 import { isWork, lastExit, runsOf, type ContainerRun } from "../runs.ts";
-import { nameOf, type Pod } from "../status.ts";
+import { graceSecondsOf, nameOf, type Pod } from "../status.ts";
+import { unstoppedIn } from "../unstopped.ts";
 import { latest, secondsBetween, showDuration } from "../../base/time.ts";
 import type { Cause, WhyContext } from "./cause.ts";
 import { makeNative } from "./lingering.ts";
@@ -12,7 +13,6 @@ import { logsCommand } from "./waiting.ts";
 
 const SIGKILL = 137;
 const SIGTERM = 143;
-const DEFAULT_GRACE_SECONDS = 30;
 
 /** Failures whose cause is not in a log. */
 const REMEDIES = new Map([
@@ -29,10 +29,36 @@ const FINISHED: Cause = {
 };
 
 export function exitCauses(pod: Pod, context: WhyContext): Cause[] {
-  if (wasFinished(pod)) return [...failure(pod, context), FINISHED];
+  if (wasFinished(pod)) return [...failure(pod, context), ...notStopped(pod, context), FINISHED];
+  if (wasRefused(pod)) return [refused(pod)];
   const runs = runsOf(pod);
   const killed = killedByProbe(pod, runs, context);
   return killed.length > 0 ? killed : [...failure(pod, context), ...stoppedSidecars(pod, runs, context)];
+}
+
+function notStopped(pod: Pod, { now, kubectl, namespace }: WhyContext): Cause[] {
+  const found = unstoppedIn(pod, now);
+  if (!found) return [];
+  const { containers, message, remedy } = found;
+  const snippets = [kubectl("delete", "-n", namespace, `pod/${nameOf(pod)}`)];
+  return [{ id: "helper-not-stopped", severity: "problem", container: containers[0], message, remedy, snippets }];
+}
+
+/** The scheduler chose the node, and its kubelet would not take the Pod. */
+const wasRefused = ({ status }: Pod): boolean =>
+  status?.phase === "Failed" && (/^OutOf/.test(status.reason ?? "") || /^Pod was rejected/.test(status.message ?? ""));
+
+function refused({ status: { reason = "", message = "" } = {} }: Pod): Cause {
+  const wasFull = reason.startsWith("OutOf") || reason === "NodePorts";
+  return {
+    id: "refused-by-kubelet",
+    severity: "problem",
+    message: `The kubelet refused the Pod (${printable(reason)}), so its work never ran: ${printable(message)}`,
+    remedy: wasFull
+      ? "The node had less room than the scheduler thought. That happens when another Pod is finished and its room is " +
+        "not held: native-sidecars doctor says whether it can be."
+      : "Mend what the message names, in the Pod or on its node.",
+  };
 }
 
 export const killSwitchCause = (container: string, message: string): Cause => ({
@@ -78,7 +104,7 @@ function failure(pod: Pod, context: WhyContext): Cause[] {
 function stoppedSidecars(pod: Pod, runs: readonly ContainerRun[], context: WhyContext): Cause[] {
   if (!podOutcome(pod, context).final) return [];
   const workEnded = latest(runs.filter(({ part }) => part !== "sidecar").map(({ end }) => end?.finishedAt));
-  const grace = showDuration(pod.spec?.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS);
+  const grace = showDuration(graceSecondsOf(pod));
   return runs.flatMap(({ name, part, status }): Cause[] => {
     const exit = status?.state?.terminated;
     if (part !== "sidecar" || !exit || exit.reason === "OOMKilled") return [];

@@ -1,5 +1,7 @@
 import { printable } from "../../base/text.ts";
+import { diagnose } from "../diagnosis.ts";
 import { jobOutcome } from "../job.ts";
+import type { Observed } from "../observed.ts";
 import type { Outcome } from "../outcome.ts";
 import { podOutcome } from "../pod.ts";
 import { awaitedInit, runsOf } from "../runs.ts";
@@ -11,6 +13,7 @@ import { jobCauses, podsRefused, scheduleCauses, suspended } from "./jobs.ts";
 import { skippedBy, skippedCauses, stoppingCause } from "./left-alone.ts";
 import { lingeringCauses, restartCauses } from "./lingering.ts";
 import { namespaceCauses } from "./namespace.ts";
+import { obstacleCauses } from "./next-step.ts";
 import { tooEarlyCauses } from "./too-early.ts";
 import { waitingCauses } from "./waiting.ts";
 
@@ -24,6 +27,8 @@ export interface Surroundings {
   /** By the uid of a Job: why the API server last refused its Pod. */
   readonly refusals?: ReadonlyMap<string | undefined, string>;
   readonly coverage?: Coverage;
+  /** For the Pods that a finish could end. */
+  readonly observed?: ReadonlyMap<Pod, Observed>;
 }
 
 export interface Explanation {
@@ -34,7 +39,7 @@ export interface Explanation {
   readonly causes: readonly Cause[];
 }
 
-type Diagnosis = Pick<Explanation, "outcome" | "causes">;
+type Answer = Pick<Explanation, "outcome" | "causes">;
 
 export function explain(surroundings: Surroundings, context: WhyContext): Explanation {
   const { kind, subject, coverage } = surroundings;
@@ -46,7 +51,7 @@ export function explain(surroundings: Surroundings, context: WhyContext): Explan
 
 export const isProblem = ({ severity }: Cause): boolean => severity === "problem";
 
-/** Pods of one template fail alike, so the first stands for the rest. Problems come before notes. */
+/** Pods of one template fail alike, so the first Pod with a cause stands for the rest. Problems come before notes. */
 function distinct(causes: readonly Cause[]): Cause[] {
   const byKey = new Map<string, Cause>();
   for (const cause of [...causes.filter(isProblem), ...causes.filter((cause) => !isProblem(cause))]) {
@@ -58,10 +63,14 @@ function distinct(causes: readonly Cause[]): Cause[] {
   return [...byKey.values()].filter((cause) => cause.id !== "harmless-exit-code" || !wasMatched(cause));
 }
 
-const podCauses = (pod: Pod, context: WhyContext): Cause[] =>
-  [lingeringCauses, waitingCauses, exitCauses, tooEarlyCauses, restartCauses, skippedCauses]
-    .flatMap((find) => find(pod, context))
-    .map((cause) => ({ ...cause, pod: nameOf(pod) }));
+const FINDERS = [lingeringCauses, waitingCauses, exitCauses, tooEarlyCauses, restartCauses, skippedCauses];
+
+function podCauses(pod: Pod, { observed }: Surroundings, context: WhyContext): Cause[] {
+  // The reader will name the object, so nothing waits for the watcher's delay.
+  const diagnosis = diagnose(pod, { ...context, delaySeconds: 0, asker: "names-pod" }, observed?.get(pod));
+  const causes = [...FINDERS.flatMap((find) => find(pod, context, diagnosis)), ...obstacleCauses(diagnosis)];
+  return causes.map((cause) => ({ ...cause, pod: nameOf(pod) }));
+}
 
 /** The library calls work that cannot start a failure that is not final, and a skipped Pod running. */
 function headline(outcome: Outcome, pod: Pod | undefined, context: WhyContext): Outcome {
@@ -73,13 +82,13 @@ function headline(outcome: Outcome, pod: Pod | undefined, context: WhyContext): 
   return { ...outcome, reason: "Skipped", message: `it is skipped for ${printable(by)}; ${outcome.message}` };
 }
 
-function explainPod(pod: Pod, { jobs }: Surroundings, context: WhyContext): Diagnosis {
-  const job = jobs.find((candidate) => isOwnedBy(pod, candidate));
-  const causes = [...(job ? jobCauses(job, [pod], context) : []), ...podCauses(pod, context)];
+function explainPod(pod: Pod, surroundings: Surroundings, context: WhyContext): Answer {
+  const job = surroundings.jobs.find((candidate) => isOwnedBy(pod, candidate));
+  const causes = [...(job ? jobCauses(job, [pod], context) : []), ...podCauses(pod, surroundings, context)];
   return { outcome: headline(podOutcome(pod, context), pod, context), causes };
 }
 
-function explainRun(job: Job, surroundings: Surroundings, context: WhyContext): Diagnosis {
+function explainRun(job: Job, surroundings: Surroundings, context: WhyContext): Answer {
   const pods = newestFirst(surroundings.pods.filter((pod) => isOwnedBy(pod, job)));
   const outcome = jobOutcome(job, pods, context);
   // Attempts that failed before the one that succeeded are no longer of interest.
@@ -92,7 +101,7 @@ function explainRun(job: Job, surroundings: Surroundings, context: WhyContext): 
     ...(refusal === undefined ? [] : [podsRefused(refusal)]),
     ...relevant.flatMap((pod) => {
       const stopped = outcome.final ? undefined : stoppingCause(pod);
-      return stopped ? [{ ...stopped, pod: nameOf(pod) }] : podCauses(pod, context);
+      return stopped ? [{ ...stopped, pod: nameOf(pod) }] : podCauses(pod, surroundings, context);
     }),
   ];
   const deciding = pods.find((pod) => nameOf(pod) === outcome.pod);
@@ -100,15 +109,15 @@ function explainRun(job: Job, surroundings: Surroundings, context: WhyContext): 
 }
 
 /** Work that has failed for good still holds its Job while a helper runs beside it. */
-const isHung = ({ outcome, causes }: Diagnosis): boolean =>
+const isHung = ({ outcome, causes }: Answer): boolean =>
   causes.filter(isProblem).some(({ id }) => LINGERING.has(id) || (!outcome.final && !PAST.has(id)));
 
 const LINGERING = new Set<CauseId>(["helper-still-running", "likely-helper", "may-still-work"]);
 
 /** Causes that lie in an attempt that is over, and hold nothing up. */
-const PAST = new Set<CauseId>(["work-failed", "kill-switch-probe"]);
+const PAST = new Set<CauseId>(["work-failed", "kill-switch-probe", "refused-by-kubelet", "helper-not-stopped"]);
 
-function explainJob(job: Job, surroundings: Surroundings, context: WhyContext): Diagnosis {
+function explainJob(job: Job, surroundings: Surroundings, context: WhyContext): Answer {
   const run = explainRun(job, surroundings, context);
   const cronJob = surroundings.cronJobs.find((candidate) => isOwnedBy(job, candidate));
   return cronJob && isHung(run) ? { ...run, causes: [...run.causes, ...scheduleCauses(cronJob, [job], context)] } : run;
@@ -116,7 +125,7 @@ function explainJob(job: Job, surroundings: Surroundings, context: WhyContext): 
 
 const NO_JOBS: Outcome = { state: "pending", reason: "NoJobs", message: "the CronJob has no Job", final: false };
 
-function explainCronJob(cronJob: CronJob, surroundings: Surroundings, context: WhyContext): Diagnosis {
+function explainCronJob(cronJob: CronJob, surroundings: Surroundings, context: WhyContext): Answer {
   const jobs = newestFirst(surroundings.jobs.filter((job) => isOwnedBy(job, cronJob)));
   const runs = jobs.map((job) => ({ job, ...explainRun(job, surroundings, context) }));
   const hung = runs.filter(isHung);

@@ -6,14 +6,15 @@ import { treatmentOf } from "../../detect/treatment.ts";
 import type { ContainerVerdict } from "../../detect/verdict.ts";
 import { whyItStays } from "../../rules/remedies.ts";
 import { HELPERS } from "../../workload/annotations.ts";
-import { adviceFor } from "../advice.ts";
 import { mayBeStopped } from "../analysis.ts";
-import { describeHang, hangOf, isInInit, listNames, ownWorkOf, possibleHang, type Hang } from "../hang.ts";
+import type { Diagnosis } from "../diagnosis.ts";
+import { describeHang, isInInit, listNames, statedOwnWork } from "../hang.ts";
 import { podOutcome } from "../pod.ts";
 import { runsOf } from "../runs.ts";
 import { hasEnded, type Pod } from "../status.ts";
 import { showAnnotation, showConfig, suggestionFor } from "../suggestion.ts";
 import type { Cause, WhyContext } from "./cause.ts";
+import { finishStep } from "./next-step.ts";
 import { logsCommand } from "./waiting.ts";
 
 export const makeNative = (name: string): string =>
@@ -24,27 +25,27 @@ const NEXT_RUNS = "For later runs, change the manifest.";
 
 type Common = Pick<Cause, "severity" | "message">;
 
-export function lingeringCauses(pod: Pod, context: WhyContext): Cause[] {
+export function lingeringCauses(pod: Pod, context: WhyContext, diagnosis: Diagnosis | undefined): Cause[] {
   // What still runs is reported at once. What may yet pass is only a note until `afterSeconds` have passed.
-  const hang = possibleHang(pod, context);
-  if (!hang || isInInit(hang)) return [];
+  if (!diagnosis || isInInit(diagnosis.hang)) return [];
+  const { hang, isHung } = diagnosis;
   const later = hang.since ? ` ${showDuration(secondsBetween(hang.since, context.now))} later` : "";
   const common: Common = {
-    severity: hangOf(pod, context) ? "problem" : "note",
+    severity: isHung ? "problem" : "note",
     message: `The Pod ends only when all its containers have exited: ${describeHang(hang)}${later}.`,
   };
-  const unknown = hang.lingering.filter((one) => !mayBeStopped(one) && !ownWorkOf(one));
+  const unknown = hang.lingering.filter((one) => !mayBeStopped(one) && !statedOwnWork(one));
   return [
-    ...hang.lingering.filter(mayBeStopped).map((one) => stillRunning(one, pod, hang, common, context)),
-    ...hang.lingering.filter(ownWorkOf).map((one) => mayStillWork(one, pod, common, context)),
-    ...(unknown.length > 0 ? [likelyHelper(unknown, pod, hang, common, context)] : []),
+    ...hang.lingering.filter(mayBeStopped).map((one) => stillRunning(one, diagnosis, common, context)),
+    ...hang.lingering.filter(statedOwnWork).map((one) => mayStillWork(one, pod, common, context)),
+    ...(unknown.length > 0 ? [likelyHelper(unknown, pod, diagnosis, common, context)] : []),
   ];
 }
 
 const withEvidence = (message: string, one: ContainerVerdict) =>
   `${message} ${quote(one.name)} ${phrasesOf(one).join(" and ")}.`;
 
-function stillRunning(one: ContainerVerdict, pod: Pod, hang: Hang, common: Common, { cli }: WhyContext): Cause {
+function stillRunning(one: ContainerVerdict, diagnosis: Diagnosis, common: Common, context: WhyContext): Cause {
   const { severity } = common;
   const message = withEvidence(common.message, one);
   const cause = { id: "helper-still-running", severity, container: one.name, message } as const;
@@ -52,9 +53,9 @@ function stillRunning(one: ContainerVerdict, pod: Pod, hang: Hang, common: Commo
   const remedy = `${NEXT_RUNS} ${remedyFor(one)}`;
   const convertible = treatmentOf(one).move !== "never";
   // Beside a container that may be work, there is nothing to finish.
-  if (hang.reason !== "HelperStillRunning") return { ...cause, remedy, convertible };
-  const { text, command } = adviceFor(pod, hang, cli);
-  return { ...cause, remedy: `${remedy} ${text}`, snippets: [command], convertible };
+  const step = diagnosis.hang.reason === "HelperStillRunning" ? finishStep(diagnosis, context) : undefined;
+  if (!step) return { ...cause, remedy, convertible };
+  return { ...cause, remedy: `${remedy} ${step.text}`, snippets: [step.command], convertible };
 }
 
 function remedyFor(one: ContainerVerdict): string {
@@ -75,16 +76,22 @@ function mayStillWork(one: ContainerVerdict, pod: Pod, { severity, message }: Co
     id: "may-still-work",
     severity,
     container: one.name,
-    message: `${withEvidence(message, one)} It is left alone, because ${ownWorkOf(one)?.reason ?? ""}.`,
+    message: `${withEvidence(message, one)} It is left alone, because ${statedOwnWork(one)?.reason ?? ""}.`,
     remedy: `${NEXT_RUNS} ${remedy} Its log may show whether it is done:`,
     snippets: [logsCommand(pod, one.name, context)],
   };
 }
 
-function likelyHelper(unknown: ContainerVerdict[], pod: Pod, hang: Hang, common: Common, { cli }: WhyContext): Cause {
+function likelyHelper(
+  unknown: ContainerVerdict[],
+  pod: Pod,
+  diagnosis: Diagnosis,
+  common: Common,
+  context: WhyContext,
+): Cause {
   const suggestion = suggestionFor(pod, unknown);
-  const isAllThatIsLeft = hang.reason === "LikelyHelper";
-  const thisRun = isAllThatIsLeft ? "the command previews ending this run and remembering that, and " : "";
+  const step = diagnosis.hang.reason === "LikelyHelper" ? finishStep(diagnosis, context) : undefined;
+  const thisRun = step ? "the command previews what your word does for this run, and " : "";
   return {
     id: "likely-helper",
     severity: common.severity,
@@ -93,11 +100,7 @@ function likelyHelper(unknown: ContainerVerdict[], pod: Pod, hang: Hang, common:
     remedy:
       `Only if you know that it never exits and has no work of its own: ${thisRun}the annotation, on the Pod template ` +
       "in your manifest, or the config entry says so for later runs.",
-    snippets: [
-      ...(isAllThatIsLeft ? [adviceFor(pod, hang, cli).command] : []),
-      showAnnotation(suggestion),
-      showConfig(suggestion),
-    ],
+    snippets: [...(step ? [step.command] : []), showAnnotation(suggestion), showConfig(suggestion)],
   };
 }
 

@@ -1,13 +1,13 @@
 // Why a Pod's work has not started, or cannot keep running.
 import { printable, quote } from "../../base/text.ts";
 import { phrasesOf } from "../../detect/evidence/evidence.ts";
-import { adviceFor } from "../advice.ts";
-import { hangOf } from "../hang.ts";
+import type { Diagnosis } from "../diagnosis.ts";
 import { podOutcome } from "../pod.ts";
 import { awaitedInit, lastExit, runsOf, startFailureOf, type ContainerRun } from "../runs.ts";
 import { hasEnded, isStopping, nameOf, type Pod } from "../status.ts";
 import { secondsBetween, showDuration } from "../../base/time.ts";
 import type { Cause, WhyContext } from "./cause.ts";
+import { finishStep } from "./next-step.ts";
 
 export const logsCommand = (pod: Pod, container: string, { kubectl, namespace }: WhyContext): string =>
   kubectl("logs", "-n", namespace, `pod/${nameOf(pod)}`, "-c", container);
@@ -20,7 +20,7 @@ const MENDS = [
   [/Config/, "Create the Secret or ConfigMap that it names, or correct its securityContext."],
 ] as const;
 
-export function waitingCauses(pod: Pod, context: WhyContext): Cause[] {
+export function waitingCauses(pod: Pod, context: WhyContext, diagnosis: Diagnosis | undefined): Cause[] {
   const outcome = podOutcome(pod, context);
   if (hasEnded(pod) || isStopping(pod) || outcome.final) return [];
   if (outcome.reason === "SchedulingGated") {
@@ -37,30 +37,30 @@ export function waitingCauses(pod: Pod, context: WhyContext): Cause[] {
   // Work that exits 0 and is restarted also backs off, but is not what needs mending.
   const restarted = outcome.reason === "RestartPolicyAlways" ? outcome.container : undefined;
   const troubled = runs.filter((run) => startFailureOf(run) && run.name !== restarted);
-  if (troubled.length > 0) return troubled.map((run) => cannotStart(pod, run, context));
+  if (troubled.length > 0) return troubled.map((run) => cannotStart(pod, run, context, diagnosis));
   const awaited = outcome.state === "running" ? undefined : awaitedInit(runs);
   if (!awaited?.status?.state?.running) return [];
-  return [awaited.part === "sidecar" ? notStarted(pod, awaited, context) : awaitedToExit(pod, awaited, runs, context)];
+  if (awaited.part === "sidecar") return [notStarted(pod, awaited, context)];
+  return [awaitedToExit(pod, awaited, context, diagnosis)];
 }
 
-function cannotStart(pod: Pod, run: ContainerRun, context: WhyContext): Cause {
+function cannotStart(pod: Pod, run: ContainerRun, context: WhyContext, diagnosis?: Diagnosis): Cause {
   const reason = startFailureOf(run) ?? "";
   const sidecar = run.part === "sidecar";
   const subject = `${sidecar ? "Sidecar" : "Container"} ${quote(run.name)}`;
   const id = sidecar ? "sidecar-cannot-start" : "container-cannot-start";
   const cause = { id, severity: "problem", container: run.name } as const;
-  if (reason === "CrashLoopBackOff") return { ...cause, ...keepsExiting(subject, pod, run, context) };
+  if (reason === "CrashLoopBackOff") return { ...cause, ...keepsExiting(subject, pod, run, context, diagnosis) };
   const detail = run.status?.state?.waiting?.message;
   const mend = MENDS.find(([pattern]) => pattern.test(reason))?.[1] ?? "Check its command, mounts and hooks.";
   const message = `${subject} cannot start (${reason})${detail ? `: ${printable(detail)}` : "."}`;
   return { ...cause, message, remedy: `${mend} ${DEADLINE}` };
 }
 
-function keepsExiting(subject: string, pod: Pod, run: ContainerRun, context: WhyContext) {
+function keepsExiting(subject: string, pod: Pod, run: ContainerRun, context: WhyContext, diagnosis?: Diagnosis) {
   const exit = `exit code ${lastExit(run)?.exitCode ?? "unknown"}, restarts: ${run.status?.restartCount ?? 0}`;
-  const hang = hangOf(pod, context);
-  const canBeFinished = hang?.reason === "SidecarKeepsExiting" && hang.lingering[0].name === run.name;
-  const advice = canBeFinished ? adviceFor(pod, hang, context.cli) : undefined;
+  const holdsThePod = diagnosis?.hang.reason === "SidecarKeepsExiting" && diagnosis.hang.lingering[0].name === run.name;
+  const advice = holdsThePod ? finishStep(diagnosis, context) : undefined;
   const endless = run.part === "sidecar" ? ` A sidecar is restarted without end. ${advice?.text ?? DEADLINE}` : "";
   return {
     message: `${subject} keeps exiting (CrashLoopBackOff, ${exit}).`,
@@ -82,19 +82,13 @@ function notStarted(pod: Pod, { name, container, status }: ContainerRun, context
   };
 }
 
-function awaitedToExit(
-  pod: Pod,
-  { name, status }: ContainerRun,
-  runs: readonly ContainerRun[],
-  context: WhyContext,
-): Cause {
+function awaitedToExit(pod: Pod, { name, status }: ContainerRun, context: WhyContext, diagnosis?: Diagnosis): Cause {
   const seconds = secondsBetween(status?.state?.running?.startedAt, context.now);
-  const inits = runs.filter(({ part }) => part !== "main");
+  const inits = runsOf(pod).filter(({ part }) => part !== "main");
   const stage = `Init:${inits.findIndex((run) => run.name === name)}/${inits.length}`;
   const waits = `The Pod is at ${stage}: init container ${quote(name)} has run for ${showDuration(seconds)}`;
-  const hang = hangOf(pod, context);
-  if (hang?.reason === "LostRestartPolicy") {
-    const [lost] = hang.lingering;
+  if (diagnosis?.hang.reason === "LostRestartPolicy") {
+    const [lost] = diagnosis.hang.lingering;
     return {
       id: "lost-restart-policy",
       severity: "problem",

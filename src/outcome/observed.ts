@@ -1,0 +1,81 @@
+// What bears on finishing a Pod, but does not stand in it. A field that is left out was not looked at.
+import { instantOf, secondsBetween, type Time } from "../base/time.ts";
+import type { FailurePolicyRule } from "../workload/objects.ts";
+import type { Job, LiveObject } from "./status.ts";
+
+/** The object does not exist, or RBAC hides it. */
+export type Unread = "missing" | "hidden";
+
+export interface Observed {
+  readonly node?: NodeFacts | Unread;
+  readonly lease?: LeaseFacts | Unread;
+  readonly job?: JobFacts | Unread;
+  /** The API server's version, if that is too old for the policy that holds the phase. */
+  readonly oldVersion?: string;
+  /** Whether that policy is in force. */
+  readonly holdsPhase?: boolean;
+  /** Set if no placeholder can keep the Pod's room from the scheduler while its helpers stop. */
+  readonly unheldRoom?: UnheldRoom;
+}
+
+export interface UnheldRoom {
+  /** Follows "its room cannot be held, because". */
+  readonly cause: string;
+  /** A sentence that says how it could be held. */
+  readonly cure: string;
+  /** An unscheduled Pod that could take the room. Its name is left out, since it may be another team's. */
+  readonly rival: "waits" | "none" | "hidden";
+}
+
+export interface NodeFacts {
+  /** The product that stands in for a kubelet, and would not stop a finished Pod's containers. */
+  readonly virtual?: string;
+}
+
+export interface LeaseFacts {
+  /** How long ago the kubelet renewed it. */
+  readonly ageSeconds: number;
+  readonly isFresh: boolean;
+  /** It was stale a moment ago, so the kubelet may not have written what happened meanwhile. */
+  readonly isCatchingUp?: boolean;
+}
+
+export interface JobFacts {
+  readonly failureRules?: readonly FailurePolicyRule[];
+  readonly needsOnePod: boolean;
+}
+
+export interface KubeNode extends LiveObject {
+  readonly spec?: { readonly taints?: readonly { readonly key?: string }[] };
+  readonly status?: { readonly nodeInfo?: { readonly kubeletVersion?: string } };
+}
+
+export interface Lease extends LiveObject {
+  readonly spec?: { readonly renewTime?: Time; readonly leaseDurationSeconds?: number };
+}
+
+export function nodeFacts({ metadata, spec }: KubeNode): NodeFacts {
+  const labels = metadata?.labels ?? {};
+  if (labels["vcluster.loft.sh/fake-node"] === "true") return { virtual: "vcluster" };
+  const isTainted = spec?.taints?.some(({ key }) => key === "virtual-kubelet.io/provider");
+  return isTainted || labels.type === "virtual-kubelet" ? { virtual: "virtual-kubelet" } : {};
+}
+
+const DEFAULT_LEASE_SECONDS = 40;
+
+/** A kubelet renews its Lease four times in its duration, so at half of that it has missed a renewal. */
+export function leaseFacts({ spec = {} }: Lease, now: Date): LeaseFacts | "missing" {
+  if (instantOf(spec.renewTime) === undefined) return "missing";
+  const ageSeconds = secondsBetween(spec.renewTime, now);
+  return { ageSeconds, isFresh: ageSeconds < (spec.leaseDurationSeconds ?? DEFAULT_LEASE_SECONDS) / 2 };
+}
+
+/** A scan keeps the facts of every Job, and nearly all have one of these two. */
+const [ONE_POD, SEVERAL_PODS] = [{ needsOnePod: true }, { needsOnePod: false }];
+
+export function jobFacts({ spec = {}, status }: Job): JobFacts {
+  const { completions, parallelism = 1, podFailurePolicy } = spec;
+  const needsOnePod = (completions ?? parallelism) === 1 && (status?.active ?? 0) <= 1;
+  if (podFailurePolicy?.rules) return { failureRules: podFailurePolicy.rules, needsOnePod };
+  return needsOnePod ? ONE_POD : SEVERAL_PODS;
+}
