@@ -8,7 +8,10 @@ import { parseDocument, type Document } from "../yaml/document.ts";
 import { locate } from "../yaml/locate.ts";
 import { lineAt, splitDocuments } from "../yaml/split.ts";
 
-/** The most that a namespace's config may hold, as text and with its aliases expanded. Every replica keeps them all. */
+/**
+ * The most that a namespace's config may hold, as text and with its aliases expanded. Every replica keeps all such
+ * configs.
+ */
 export const MAX_NAMESPACE_CONFIG_BYTES = 32 * 1024;
 const TOO_LARGE = `it is over the limit of ${MAX_NAMESPACE_CONFIG_BYTES / 1024} KiB`;
 
@@ -62,7 +65,7 @@ function validated(document: Document, level: Level): Config {
   const validate = (validators[level] ??= compile(level));
   if (validate(value)) return withoutEmptySections({ ...value, rules: value.rules && withOffAsText(value.rules) });
   const errors = (validate.errors as DefinedError[]).filter(({ schemaPath }) => !schemaPath.includes("/anyOf/"));
-  // A misspelt key is also a missing one, and the spelling is the more useful of the two to hear about.
+  // A misspelt key is reported both as unknown and as missing. The first of these helps the user more.
   const error = errors.find(({ keyword }) => keyword === "additionalProperties") ?? (errors[0] as DefinedError);
   const path = pathOf(value, error.instancePath);
   const culprit = error.keyword === "additionalProperties" ? [...path, error.params.additionalProperty] : path;

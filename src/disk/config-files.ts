@@ -26,7 +26,10 @@ export async function loadConfig(file: string): Promise<Config> {
   return parsed;
 }
 
-/** Gives each manifest the named config, or else the nearest to it, or else that of the working folder. */
+/**
+ * Finds a manifest's config: the file that `--config` names, else the nearest to the manifest, else the nearest to the
+ * working folder.
+ */
 export async function configFinder(
   named: string | undefined,
   onProblem: ProblemSink,

@@ -19,7 +19,10 @@ export function rulesIn(folder: string): IgnoreRules {
   });
 }
 
-/** The rules of a folder's parents. If they ignore the folder itself, as with `build/`, naming it overrides them. */
+/**
+ * The rules of a folder's parents. If they ignore the folder itself, such as `build/`, they are dropped: the user named
+ * it.
+ */
 export function rulesAbove(folder: string): IgnoreRules {
   const parents = foldersUpToRepository(folder).slice(1);
   const rules = parents.some(isRepository) ? parents.flatMap(rulesIn) : [];

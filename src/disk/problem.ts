@@ -9,7 +9,7 @@ export interface Position {
 export interface FileProblem {
   readonly file: string;
   readonly line?: number;
-  /** An `error` means that something was not read or not written, a `note` that it was passed over on purpose. */
+  /** An `error` means that something was not read or not written, a `note` that it was skipped on purpose. */
   readonly severity: "error" | "warning" | "note";
   readonly message: string;
 }

@@ -13,7 +13,7 @@ export const STDIN = "-";
 
 export interface Input {
   readonly path: string;
-  /** It came from a folder or a glob, so nobody has said that it is a manifest. */
+  /** It was found in a folder or by a glob. The user did not name it, so it need not be a manifest. */
   readonly found: boolean;
 }
 
@@ -27,11 +27,11 @@ export interface Source extends Decoded {
 
 export const STDIN_NAME = "<stdin>";
 
-export const nameOf = (path: string): string => (path === STDIN ? STDIN_NAME : path);
+export const reportedNameOf = (path: string): string => (path === STDIN ? STDIN_NAME : path);
 
 export async function readSource({ path, found }: Input): Promise<Source> {
   const decoded = decode(path === STDIN ? await readStream(process.stdin) : await readPath(path));
-  return { ...decoded, file: nameOf(path), found };
+  return { ...decoded, file: reportedNameOf(path), found };
 }
 
 const tooLarge = (): Error => new Error(`it is larger than the limit of ${MAX_FILE_BYTES / MIB} MiB`);

@@ -1,7 +1,7 @@
-// From the paths on a command line to the texts that they stand for.
+// Expands the files, folders and globs on a command line, and reads them.
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { causeOf, type ProblemSink } from "./problem.ts";
-import { nameOf, readSource, STDIN, type Input, type Source } from "./read.ts";
+import { reportedNameOf, readSource, STDIN, type Input, type Source } from "./read.ts";
 import { chartOf, isChartTemplates, renderFirst } from "./templates.ts";
 
 export interface Selection {
@@ -9,11 +9,11 @@ export interface Selection {
   readonly exclude?: readonly string[];
   /** Treats named files as if they were found in a folder. */
   readonly onlyManifests?: boolean;
-  /** Otherwise an empty stdin is an error, since that is what a failed `helm template` leaves. */
+  /** Accepts an empty stdin. By default it is an error, since that is what a failed `helm template` leaves. */
   readonly allowEmpty?: boolean;
 }
 
-/** A file that is named twice, or through a link, is given once. */
+/** A file that is named twice, or through a link, is returned once. */
 export async function inputsOf(
   paths: readonly string[],
   selection: Selection,
@@ -71,7 +71,7 @@ function identityOf(path: string): string {
 
 async function load(input: Input, onProblem: ProblemSink): Promise<Source | undefined> {
   const { path, found } = input;
-  const file = nameOf(path);
+  const file = reportedNameOf(path);
   try {
     const source = isChartTemplates(path) ? undefined : await readSource(input);
     const chart = !source || (path !== STDIN && source.text.includes("{{")) ? chartOf(path) : undefined;

@@ -1,4 +1,4 @@
-// The manifests in a folder, or behind a glob.
+// The manifests in a folder, or that a glob matches.
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { isIgnored, rulesAbove, rulesFrom, rulesIn, type IgnoreRules } from "./gitignore.ts";
@@ -9,7 +9,7 @@ import { isChartTemplates } from "./templates.ts";
 
 export const NEVER_ENTERED = [".git", "node_modules"];
 
-/** Files in the order of their names. A chart's `templates` is given as one path, and not entered. */
+/** Files in the order of their names. A chart's `templates` is returned as one path, and not entered. */
 export function filesIn(root: string, onProblem: ProblemSink): string[] {
   function walk(folder: string, inherited: IgnoreRules): string[] {
     if (isChartTemplates(folder)) return [folder];

@@ -34,7 +34,10 @@ async function restore({ file, before }: Replacement): Promise<void> {
   if (!before.equals(await readFile(file))) await write(file, before);
 }
 
-/** A rename leaves no half-written file, but makes a new one: hard links keep the old, and we become the owner. */
+/**
+ * An atomic rename would break hard links and make us the owner, so a file with links or another owner is written in
+ * place.
+ */
 async function write(file: string, bytes: Buffer): Promise<void> {
   const { nlink, uid, gid } = await stat(file);
   const isOurs = uid === (process.geteuid?.() ?? uid) && gid === (process.getegid?.() ?? gid);

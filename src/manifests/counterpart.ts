@@ -5,7 +5,7 @@ import { valueAt } from "../base/json.ts";
 import type { Container } from "../workload/objects.ts";
 import { containersOf, type Workload } from "../workload/workload.ts";
 
-export interface Placed {
+export interface WorkloadInFile {
   readonly workload: Workload;
   readonly file: string;
 }
@@ -14,9 +14,9 @@ export interface Placed {
 const stemOf = (name: string): string[] => name.split(/[-._]/).filter((part) => part !== "" && !/\d/.test(part));
 
 /** Keys that two versions of a workload may share, the most reliable first. */
-function keysOf({ workload, file }: Placed): string[] {
+function keysOf({ workload, file }: WorkloadInFile): string[] {
   const { kind, name, metadata, object, path } = workload;
-  // The Jobs of one JobSet share its name, and each has one of its own.
+  // The Jobs of one JobSet share its name, so their own names tell them apart.
   const part = kind === "JobSet" ? valueAt(object, [...path.slice(0, 3), "name"]) : undefined;
   const names = containersOf(workload)
     .map((container) => container.name)
@@ -27,7 +27,7 @@ function keysOf({ workload, file }: Placed): string[] {
     [kind, name],
     [kind, stemOf(name), names],
     [kind, stemOf(name)],
-    // A Job that became a CronJob; a suffix with no digit or no dash; a new name in the same file.
+    // The last three match a Job that became a CronJob, a suffix that `stemOf` misses, and a renamed workload.
     [stemOf(name), names],
     [kind, name.replace(/-[^-]*$|\d[\da-f]{0,63}$/, ""), names],
     [kind, resolve(file), names],
@@ -38,9 +38,9 @@ function keysOf({ workload, file }: Placed): string[] {
 const RANKS_WITH_SAME_NAME = 3;
 
 export function counterpartFinder(
-  earlier: readonly Placed[],
+  earlier: readonly WorkloadInFile[],
 ): (workload: Workload, file: string) => Workload | undefined {
-  const index = new Map<string, Placed[]>();
+  const index = new Map<string, WorkloadInFile[]>();
   for (const placed of earlier)
     for (const key of keysOf(placed)) {
       const group = index.get(key) ?? [];
@@ -62,8 +62,8 @@ const imageOf = ({ image }: Container): string => (typeof image === "string" ? p
 const sharesWork = (old: Workload, now: Workload): boolean =>
   old.spec.containers.some((a) => now.spec.containers.some((b) => a.name === b.name || imageOf(a) === imageOf(b)));
 
-/** Overlays hold workloads of one name, so the path with the most parts in common wins. */
-function nearest(candidates: readonly Placed[], file: string): Placed | undefined {
+/** Several overlays may hold a workload of the same name, so the path with the most parts in common wins. */
+function nearest(candidates: readonly WorkloadInFile[], file: string): WorkloadInFile | undefined {
   const parts = new Set(resolve(file).split(sep));
   const shared = candidates.map((candidate) => candidate.file.split(sep).filter((part) => parts.has(part)).length);
   return candidates[shared.indexOf(shared.reduce((a, b) => Math.max(a, b)))];

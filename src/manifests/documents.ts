@@ -7,7 +7,7 @@ import type { ProblemSink } from "../disk/problem.ts";
 import { SourceError } from "../yaml/source-error.ts";
 import type { Source } from "../disk/read.ts";
 import { isTemplateError, renderFirst } from "../disk/templates.ts";
-import { parseDocument, type Document } from "../yaml/document.ts";
+import { tryParse, type Document } from "../yaml/document.ts";
 import { lineOf } from "../yaml/locate.ts";
 import { lineAt, splitDocuments } from "../yaml/split.ts";
 
@@ -22,28 +22,26 @@ export interface ReadDocument {
   readonly manifests: readonly Manifest[];
 }
 
-export type Text = Pick<Source, "file" | "text" | "found" | "isPatch">;
+export type SourceText = Pick<Source, "file" | "text" | "found" | "isPatch">;
 
 export const looksLikeKubernetes = (text: string): boolean =>
   /\bapiVersion["']?\s*:/.test(text) && /\bkind["']?\s*:/.test(text);
 
-/** Other tools' JSON with comments, and their templates, would read as broken YAML. */
-const belongsToAnotherTool = ({ file, text, found }: Text): boolean =>
+/** A folder may hold other tools' templates, or JSON with comments. Those would be reported as broken YAML. */
+const belongsToAnotherTool = ({ file, text, found }: SourceText): boolean =>
   found && !looksLikeKubernetes(text) && (/\.json$/i.test(file) || /\{[{%]/.test(text));
 
 /** One document at a time, so that a large file is never in memory as a tree. */
-export function* documentsIn(source: Text, onProblem: ProblemSink): Generator<ReadDocument> {
+export function* documentsIn(source: SourceText, onProblem: ProblemSink): Generator<ReadDocument> {
   if (source.isPatch || belongsToAnotherTool(source)) return;
   const { file } = source;
   for (const chunk of splitDocuments(source.text)) {
-    let document: Document;
-    try {
-      document = parseDocument(chunk);
-    } catch (error) {
-      if (!(error instanceof SourceError)) throw error;
-      const template = isTemplateError(chunk.text, error.offset);
-      const message = template ? `it is an unrendered template; ${renderFirst()}` : error.message;
-      onProblem({ file, line: lineAt(chunk, error.offset), severity: "error", message });
+    const document = tryParse(chunk);
+    if (document instanceof SourceError) {
+      const { offset } = document;
+      const template = isTemplateError(chunk.text, offset);
+      const message = template ? `it is an unrendered template; ${renderFirst()}` : document.message;
+      onProblem({ file, line: lineAt(chunk, offset), severity: "error", message });
       if (template) return;
       continue;
     }
@@ -81,7 +79,7 @@ function manifestsOf(file: string, document: Document, { object, path }: Located
     const workloads = workloadsOf(object);
     if (isMisspelt(object)) tell("warning", new ShapeError(["kind"], "Job or CronJob"), "the object was not read");
     for (const { malformed } of workloads)
-      for (const [{ name }, error] of malformed) tell("warning", error, `container ${quote(name)} is taken for work`);
+      for (const [{ name }, error] of malformed) tell("warning", error, `container ${quote(name)} is treated as work`);
     return workloads.map((workload) => ({ workload, path }));
   } catch (error) {
     if (!(error instanceof ShapeError)) throw error;

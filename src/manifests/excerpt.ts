@@ -5,7 +5,7 @@ import { ANNOTATIONS, ORIGINAL } from "../workload/annotations.ts";
 import { lineBefore, lineEnd, matchEnd } from "../yaml/text.ts";
 import type { Span } from "../base/edits.ts";
 import type { Document } from "../yaml/document.ts";
-import { endOf, keyOf, resolved, type Place } from "../yaml/locate.ts";
+import { endOfNode, keyOf, resolveAlias, type Place } from "../yaml/locate.ts";
 import { scalarValue } from "../yaml/scalars.ts";
 import { lineAt } from "../yaml/split.ts";
 import type { Entry } from "../yaml/values.ts";
@@ -19,26 +19,29 @@ const MAX_LINES = 3;
 const MAX_WIDTH = 160;
 const SHOWN = new RegExp(`[^\\r\\n]{0,${MAX_WIDTH}}`, "y");
 
-/** A password can stand in any text: an argument, a probe's header, an annotation, a comment. So only these show. */
+/**
+ * A password can stand in any text: an argument, a probe's header, an annotation, a comment. So only these values are
+ * shown.
+ */
 const SHOWN_KEYS = new Set(
   "apiVersion kind name image imagePullPolicy restartPolicy sidecar action operator containerName mountPath".split(" "),
 );
 
-/** Under these, only the `name` of a list item shows. Elsewhere numbers and booleans do too. */
+/** Under these keys, all but the `name` of a list item is hidden. Elsewhere, numbers and booleans are shown too. */
 const SECRET_KEYS = new Set(["env", "command", "args", "httpHeaders", "data", "stringData"]);
 
 const isShown = (key: string): boolean => SHOWN_KEYS.has(key) || (ANNOTATIONS.includes(key) && key !== ORIGINAL);
 
-/** Stands in for each hidden character, so that offsets still hold. No file that is read contains it. */
+/** Stands in for each hidden character, so that offsets stay valid. No file that is read contains it. */
 const HIDDEN = "\0";
 
 const masks = new WeakMap<Document, string>();
 
 /** The first lines of what stands at a place. */
 export function excerptAt(document: Document, { offset, node }: Place): SourceLine[] {
-  const text = masks.get(document) ?? masked(document);
+  const text = masks.get(document) ?? withSecretsHidden(document);
   masks.set(document, text);
-  const end = Math.max(node ? endOf(text, node) : 0, offset + 1);
+  const end = Math.max(node ? endOfNode(text, node) : 0, offset + 1);
   const lines: SourceLine[] = [];
   // Minified JSON is one long line, of which the part at the place is shown.
   const before = lineBefore(text, offset, MAX_WIDTH / 2);
@@ -54,7 +57,7 @@ export function excerptAt(document: Document, { offset, node }: Place): SourceLi
   return lines;
 }
 
-function masked(document: Document): string {
+function withSecretsHidden(document: Document): string {
   const secrets = new Set<ParsedNode>();
   const hidden = new Set<Span>(document.comments);
   function visit(node: ParsedNode | null, key: string, secret: boolean): void {
@@ -65,7 +68,7 @@ function masked(document: Document): string {
       if (!shown) hidden.add({ start: node.range[0], end: node.range[1] });
     } else if (isSeq(node)) for (const item of node.items) visitItem(item, secret);
     else if (isMap(node)) for (const entry of node.items) visitEntry(entry, secret);
-    else if (secret || isScalar(resolved(document, node))) visit(resolved(document, node), key, secret);
+    else if (secret || isScalar(resolveAlias(document, node))) visit(resolveAlias(document, node), key, secret);
   }
   function visitEntry(entry: Entry, secret: boolean): void {
     const key = keyOf(document, entry);

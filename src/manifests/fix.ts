@@ -8,7 +8,7 @@ import { analyze } from "../detect/analyze.ts";
 import type { Workload } from "../workload/workload.ts";
 import { rewrite } from "../yaml/edit/rewrite.ts";
 import type { FileKnowledge } from "./knowledge.ts";
-import { documentsIn, type Text } from "./documents.ts";
+import { documentsIn, type SourceText } from "./documents.ts";
 import type { FileProblem, ProblemSink } from "../disk/problem.ts";
 import { SourceError } from "../yaml/source-error.ts";
 import { applyEdits, type Edit } from "../base/edits.ts";
@@ -20,32 +20,33 @@ export interface FixOptions extends FileKnowledge {
   readonly wait?: boolean;
   readonly removeWorkarounds?: boolean;
   /** The kustomizations that may patch the file. They name the patch that a fix would break, if there is one. */
-  readonly overlays?: { patchBrokenBy(file: string, planned: Planned): string | undefined };
+  readonly overlays?: { patchBrokenBy(file: string, planned: PlannedFix): string | undefined };
 }
 
-export interface Planned {
+export interface PlannedFix {
   readonly workload: Workload;
   readonly plan: Plan;
-  /** All that changes in the workload's object. It may be nothing. */
+  /** All that changes in the workload's object. It may be empty. */
   readonly patch: Patch;
   /** A phrase for each workaround that goes. */
   readonly removed: readonly string[];
   readonly cautions: readonly string[];
 }
 
-export interface Fixed {
-  /** The original text, unless all of it was read and every edit was safe. */
+export interface FixedText {
+  /** The fixed text. If a part could not be read or an edit was not safe, the original text. */
   readonly text: string;
-  readonly plans: readonly Planned[];
+  readonly plans: readonly PlannedFix[];
   /** The edits that were not safe. */
   readonly refusals: readonly FileProblem[];
+  /** A part of the text could not be read. */
   readonly unread: boolean;
 }
 
-export function fixText(source: Text, options: FixOptions, onProblem: ProblemSink): Fixed {
+export function fixText(source: SourceText, options: FixOptions, onProblem: ProblemSink): FixedText {
   const { file, text } = source;
   const edits: Edit[] = [];
-  const plans: Planned[] = [];
+  const plans: PlannedFix[] = [];
   const refusals: FileProblem[] = [];
   const refuse = (line: number, why: string) =>
     refusals.push({ file, line, severity: "error", message: `left as it is: ${why}` });
@@ -74,7 +75,7 @@ export function fixText(source: Text, options: FixOptions, onProblem: ProblemSin
   return { text: applyEdits(text, edits), plans, refusals, unread };
 }
 
-export function planFix(workload: Workload, file: string, options: FixOptions): Planned {
+export function planFix(workload: Workload, file: string, options: FixOptions): PlannedFix {
   const { previousOf, scripts, wait = false } = options;
   const config = wait ? { ...options.config, waitFor: true } : options.config;
   const knowledge = { config, scripts, previous: previousOf?.(workload, file) };

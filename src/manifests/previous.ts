@@ -2,25 +2,26 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { Workload } from "../workload/workload.ts";
-import { counterpartFinder, type Placed } from "./counterpart.ts";
+import { counterpartFinder, type WorkloadInFile } from "./counterpart.ts";
 import { decode } from "../disk/encoding.ts";
 import { filesAt } from "../disk/git.ts";
-import { documentsIn, type Text } from "./documents.ts";
+import { documentsIn, type SourceText } from "./documents.ts";
 import type { ProblemSink } from "../disk/problem.ts";
 import { inputsOf, sourcesOf } from "../disk/sources.ts";
 
-/** `paths` are the ones being checked: a revision is looked up in their repository. */
+/** `paths` are being checked, and a git revision is looked up in their repository. */
 export async function loadPrevious(
   against: string,
   paths: readonly string[],
   onProblem: ProblemSink,
 ): Promise<(workload: Workload, file: string) => Workload | undefined> {
-  const earlier: Placed[] = [];
-  const add = (source: Text, tell: ProblemSink): void => {
+  const earlier: WorkloadInFile[] = [];
+  const add = (source: SourceText, tell: ProblemSink): void => {
     for (const { manifests } of documentsIn(source, tell))
       for (const { workload } of manifests) earlier.push({ workload, file: resolve(source.file) });
   };
-  // Mistakes in the earlier version are not reported, unless it is one named file: then there is nothing to compare with.
+  // Mistakes in the earlier version are reported only if `--against` names that very file, as nothing is then left to
+  // compare with.
   const onlyIfNamed: ProblemSink = (problem) => {
     if (problem.severity === "error" && problem.file === against) onProblem(problem);
   };
@@ -35,7 +36,7 @@ export async function loadPrevious(
   return counterpartFinder(earlier);
 }
 
-function* textsAt(revision: string, folder: string): Generator<Text> {
+function* textsAt(revision: string, folder: string): Generator<SourceText> {
   for (const { path, bytes } of filesAt(revision, folder)) {
     let text: string;
     try {

@@ -1,7 +1,7 @@
-// The charts and kustomizations that the paths of a command stand for.
+// The charts and kustomizations that the paths on a command line belong to.
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { chartProject } from "./helm/project.ts";
-import { textOf } from "./kustomize/kustomization.ts";
+import { textOrEmpty } from "./kustomize/kustomization.ts";
 import { KUSTOMIZATION_NAMES, isFile, STDIN, type Input } from "../disk/read.ts";
 import type { Overlays } from "./kustomize/overlays.ts";
 import { kustomizeProject } from "./kustomize/project.ts";
@@ -22,10 +22,10 @@ export interface Found {
   readonly plain: readonly Input[];
 }
 
-/** What Helm reads. Any other manifest in a chart's folder stands for itself. */
+/** What Helm reads. Any other manifest in a chart's folder is read as a plain file. */
 const CHART_PART = /^(Chart\.(yaml|lock)|values[^/]*|templates|charts|crds|ci)$/;
 
-/** A subchart is rendered as part of its parent, unless it alone is named. */
+/** A subchart is rendered as part of its parent, unless the command names only the subchart. */
 function chartsOf(path: string): string[] {
   return foldersUpToRepository(path).filter(
     (folder) => isFile(join(folder, "Chart.yaml")) && CHART_PART.test(relative(folder, path).split(sep)[0] ?? ""),
@@ -37,7 +37,7 @@ export function findProjects(
   inputs: readonly Input[],
   options: RenderOptions,
   overlays: Overlays,
-  together: boolean,
+  joinRelated: boolean,
 ): Found {
   const values = (options.values ?? []).map((path) => {
     if (!isFile(path)) throw new Error(`--values ${path} is not a file`);
@@ -50,19 +50,19 @@ export function findProjects(
   const charts = [...nearest].filter(
     (folder) =>
       !chartsOf(folder).some((parent) => nearest.has(parent)) &&
-      !/^type:\s*["']?library/m.test(textOf(workspace, join(folder, "Chart.yaml"))),
+      !/^type:\s*["']?library/m.test(textOrEmpty(workspace, join(folder, "Chart.yaml"))),
   );
 
-  const loose = files.filter((file) => chartByFile.get(file)?.length === 0);
+  const outsideCharts = files.filter((file) => chartByFile.get(file)?.length === 0);
   const isBuilt = (file: string): boolean =>
     KUSTOMIZATION_NAMES.includes(basename(file)) && overlays.kustomizationIn(dirname(file))?.isComponent !== true;
-  const named = loose.filter(isBuilt).map((file) => overlays.treeOf(file));
+  const named = outsideCharts.filter(isBuilt).map((file) => overlays.treeOf(file));
   const covered = new Set(named.flatMap((tree) => [...tree.files]));
   const trees = new Set([
     ...named,
-    ...loose.filter((file) => !covered.has(file)).flatMap((file) => overlays.using(file)),
+    ...outsideCharts.filter((file) => !covered.has(file)).flatMap((file) => overlays.using(file)),
   ]);
-  const families = together ? familiesOf(trees, overlays) : [...trees].map((tree) => [tree]);
+  const families = joinRelated ? familiesOf(trees, overlays) : [...trees].map((tree) => [tree]);
   for (const { files: used } of trees) for (const file of used) covered.add(file);
 
   const configured = charts.map((folder) => ({
@@ -71,7 +71,7 @@ export function findProjects(
     set: options.set ?? [],
     kubeVersion: options.kubeVersion,
   }));
-  const isLoose = new Set(loose);
+  const notInChart = new Set(outsideCharts);
   return {
     projects: [
       ...configured.map((chart) =>
@@ -82,7 +82,9 @@ export function findProjects(
       ),
       ...families.map((family) => kustomizeProject(family.map(({ file }) => file))),
     ],
-    plain: inputs.filter(({ path }) => path === STDIN || (isLoose.has(resolve(path)) && !covered.has(resolve(path)))),
+    plain: inputs.filter(
+      ({ path }) => path === STDIN || (notInChart.has(resolve(path)) && !covered.has(resolve(path))),
+    ),
   };
 }
 

@@ -21,7 +21,7 @@ interface Tree {
 /** Offsets count from the start of the document's own text. */
 export interface Document extends Chunk, Tree, Values {}
 
-/** @throws SourceError if kubectl would not read it either, or it is past a limit. */
+/** @throws SourceError if kubectl would refuse the text too, or it is past a limit. */
 export function parseDocument(chunk: Chunk): Document {
   const { text, start, firstLine } = chunk;
   const { root, comments } = parseTree(text);
@@ -29,12 +29,29 @@ export function parseDocument(chunk: Chunk): Document {
   return { text, start, firstLine, root, comments, value, targets, duplicates };
 }
 
+/** A text that is a whole document and stands in no file. @throws SourceError */
+export const documentOf = (text: string): Document => parseDocument({ text, start: 0, firstLine: 1 });
+
+/** As `parseDocument`, but a mistake in the text is returned. */
+export function tryParse({
+  text,
+  start = 0,
+  firstLine = 1,
+}: Partial<Chunk> & { text: string }): Document | SourceError {
+  try {
+    return parseDocument({ text, start, firstLine });
+  } catch (error) {
+    if (error instanceof SourceError) return error;
+    throw error;
+  }
+}
+
 function parseTree(written: string): Tree {
   if (hasTooManyTokens(written))
     throw new SourceError("one document has more than 3 million tokens; split it into several", 0);
   const text = withPlainBreaks(written);
   const comments: Span[] = [];
-  // Scalars stay text here, and keys are compared, in `valuesOf`.
+  // `valuesOf` gives scalars their types and finds duplicate keys, since it must do both as kubectl does.
   const composer = new Composer({ schema: "failsafe", resolveKnownTags: false, uniqueKeys: false });
   const [document, second] = composer.compose(tokensOf(text, comments), true, text.length);
   const error = document && syntaxError(document, text, written);

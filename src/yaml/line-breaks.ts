@@ -10,7 +10,7 @@ export const unusualBreakName = (character: string): string =>
 /** What the lexer yields without consuming any text. */
 const MARKERS = new Set<string>([CST.DOCUMENT, CST.FLOW_END, CST.SCALAR]);
 
-/** The text with an LF wherever kubectl ends a line. Each has the length of what it replaces, so offsets hold. */
+/** The text with an LF wherever kubectl ends a line. The length does not change, so offsets stay valid. */
 export function withPlainBreaks(written: string): string {
   const text = written.replace(/\r(?!\n)/g, "\n");
   if (!UNUSUAL_BREAK.test(text)) return text;

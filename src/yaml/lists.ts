@@ -11,8 +11,8 @@ const JSON_HEAD = /^\{\r?\n {4}"apiVersion": "v1",\r?\n {4}"items": \[\r?\n {8}\
 const JSON_TAIL = /\n {4}\],\r?\n {4}"kind": "List",/;
 const JSON_BRACE = /(?<=\n) {8}[{}]/g;
 
-/** The items of a large List in kubectl's own layout, to be read one by one. Any other document stays whole. */
-export function partsOf(file: string, document: Span): Span[] {
+/** The items of a large List in kubectl's own layout, to be parsed one by one. Any other document is one span. */
+export function splitLargeList(file: string, document: Span): Span[] {
   if (document.end - document.start < LARGE) return [document];
   const text = file.slice(document.start, document.end);
   const parts = yamlItems(text) ?? jsonItems(text);

@@ -1,6 +1,6 @@
-// kubectl cuts a file into documents before it parses them, so a mistake in one leaves the others readable.
+// kubectl cuts a file into documents before it parses them, so a mistake in one document leaves the others readable.
 import type { Span } from "../base/edits.ts";
-import { partsOf } from "./lists.ts";
+import { splitLargeList } from "./lists.ts";
 
 /** The text of one document, and its place in the file. */
 export interface Chunk {
@@ -11,8 +11,8 @@ export interface Chunk {
 
 const LINE_BREAK = /\r\n?|\n/g;
 
-// A marker with nothing but a comment on its line is left out. With content after it, it opens the next chunk.
-// Files that were joined with `cat` keep their byte order marks.
+// A line with only `---` or `...`, and perhaps a comment, is dropped. A `---` with content after it starts the next
+// chunk. Files that were joined with `cat` keep their byte order marks.
 const SEPARATOR =
   /(?<![^\r\n])\uFEFF?(?:(?:---|\.\.\.|%YAML +[\d.]+)[ \t]*(?:#[^\r\n]*)?(?:\r\n?|\n|$)\uFEFF?|(?=---[ \t]))/g;
 
@@ -20,7 +20,7 @@ export function* splitDocuments(text: string): Generator<Chunk> {
   let firstLine = 1;
   let counted = 0;
   for (const document of jsonValues(text) ?? yamlDocuments(text)) {
-    for (const { start, end } of partsOf(text, document)) {
+    for (const { start, end } of splitLargeList(text, document)) {
       if (start === end) continue;
       firstLine += text.slice(counted, start).match(LINE_BREAK)?.length ?? 0;
       counted = start;

@@ -3,7 +3,7 @@ import { SourceError } from "./source-error.ts";
 import { lineAround } from "./text.ts";
 import { UNUSUAL_BREAK } from "./line-breaks.ts";
 
-/** The package's own messages can quote the source, and so a secret. */
+/** The package's own messages may quote the source, which may hold a secret, so these are shown instead. */
 const CAUSES: Partial<Record<ErrorCode, string>> = {
   ALIAS_PROPS: "an alias cannot have an anchor or a tag",
   BAD_ALIAS: "an anchor or alias has no name; quote a value that starts with & or *",
@@ -28,8 +28,8 @@ export function syntaxError(document: Document.Parsed, text: string, written: st
     .filter(({ message }) => !TOLERATED.some((pattern) => pattern.test(message)))
     .sort((a, b) => a.pos[0] - b.pos[0]);
   if (!error) return undefined;
-  const { cause, offset } = pasted(written, error) ??
-    unclosed(document, text, error) ?? {
+  const { cause, offset } = pasteMistake(written, error) ??
+    unclosedQuoteOrBracket(document, text, error) ?? {
       cause: CAUSES[error.code] ?? error.code.toLowerCase().replaceAll("_", " "),
       offset: error.pos[0],
     };
@@ -43,7 +43,7 @@ const PASTED = [
   { pattern: UNUSUAL_BREAK, cause: "an invisible character (U+2028, U+2029 or U+0085) ends the line early; remove it" },
 ];
 
-function pasted(text: string, { pos: [offset] }: YAMLError) {
+function pasteMistake(text: string, { pos: [offset] }: YAMLError) {
   const line = lineAround(text, offset);
   const found = PASTED.find(({ pattern }) => pattern.test(line));
   return found && { cause: found.cause, offset };
@@ -51,8 +51,8 @@ function pasted(text: string, { pos: [offset] }: YAMLError) {
 
 const CLOSERS = new Map(Object.entries({ "[": "]", "{": "}", '"': '"', "'": "'" }));
 
-/** A quote or bracket that was left open swallows the lines after it, so the parser stumbles far from the mistake. */
-function unclosed(document: Document.Parsed, text: string, { pos: [position] }: YAMLError) {
+/** A quote or bracket that was left open swallows the lines after it, so the parser fails far from the mistake. */
+function unclosedQuoteOrBracket(document: Document.Parsed, text: string, { pos: [position] }: YAMLError) {
   let found: { cause: string; offset: number } | undefined;
   visit(document, (_, node) => {
     if (!(isScalar(node) || (isCollection(node) && node.flow)) || !node.range) return;
@@ -60,7 +60,7 @@ function unclosed(document: Document.Parsed, text: string, { pos: [position] }: 
     const opener = text.charAt(start);
     const closer = CLOSERS.get(opener);
     if (!closer || start > position || start === end) return;
-    // A quote is "closed" by the next one that was meant to open a string, and that string's text follows at once.
+    // An unclosed string ends at the opening quote of the next string, so that string's text follows at once.
     const closedByOpener = isScalar(node) && text.slice(start, end).includes("\n") && /\w/.test(text.charAt(end));
     if (closedByOpener || text[end - 1] !== closer || end - start === 1)
       found = { cause: `the ${opener} that opens here is not closed`, offset: start };

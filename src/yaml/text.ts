@@ -8,7 +8,7 @@ export function lineStart(text: string, offset: number): number {
   return start;
 }
 
-/** The start of the line before the one that starts at an offset. */
+/** The start of the previous line, given the start of a line. */
 export const previousLine = (text: string, start: number): number =>
   lineStart(text, start - (text.startsWith("\r\n", start - 2) ? 2 : 1));
 
@@ -25,12 +25,15 @@ export const lineEnd = (text: string, offset: number): number =>
 export const lineAround = (text: string, offset: number): string =>
   text.slice(lineStart(text, offset), lineEnd(text, offset));
 
-/** How far layout is looked for. Minified JSON is one line, which must not be scanned again for each edit. */
-const REACH = 1000;
+/**
+ * How far back to look for the start of a line. Minified JSON is one line, which must not be scanned again for each
+ * edit.
+ */
+const MAX_LOOK_BACK = 1000;
 
 /** What stands before an offset on its line. */
-export function lineBefore(text: string, offset: number, reach = REACH): string {
-  const window = text.slice(Math.max(0, offset - reach), offset);
+export function lineBefore(text: string, offset: number, lookBack = MAX_LOOK_BACK): string {
+  const window = text.slice(Math.max(0, offset - lookBack), offset);
   return window.slice(lineStart(window, window.length));
 }
 
@@ -39,8 +42,9 @@ export const columnOf = (text: string, offset: number): number => lineBefore(tex
 /** The white space that starts the line of an offset. */
 export const indentAt = (text: string, offset: number): string => /^[ \t]*/.exec(lineBefore(text, offset))?.[0] ?? "";
 
-export const lineBreakOf = (text: string): string => /(?<=[^\r])(\r\n?|\n)/.exec(text.slice(-REACH))?.[0] ?? "\n";
+export const lineBreakOf = (text: string): string =>
+  /(?<=[^\r])(\r\n?|\n)/.exec(text.slice(-MAX_LOOK_BACK))?.[0] ?? "\n";
 
 /** Moves every line that is not empty to the right, or to the left as far as its spaces allow. */
-export const shift = (lines: string, columns: number): string =>
+export const shiftLines = (lines: string, columns: number): string =>
   lines.replace(/(?<![^\r\n])(?=[^\r\n]) */g, (spaces) => " ".repeat(Math.max(0, spaces.length + columns)));

@@ -1,4 +1,4 @@
-// From syntax tree to plain values, as kubectl's client gets there.
+// Turns a syntax tree into the plain values that kubectl would read from it.
 import { isAlias, isMap, isScalar, type Alias, type Pair, type ParsedNode, type YAMLMap } from "yaml";
 import { isList, isRecord } from "../base/json.ts";
 import { SourceError } from "./source-error.ts";
@@ -8,7 +8,7 @@ export const MAX_DEPTH = 200;
 export const tooDeep = (offset: number): SourceError =>
   new SourceError(`it is nested deeper than the limit of ${MAX_DEPTH} levels`, offset);
 
-/** What the aliases of a document may stand for, in characters. An object in a cluster has 3 MB at most. */
+/** How many characters a document's aliases may expand to. An object in a cluster has 3 MB at most. */
 const MAX_EXPANSION = 16 * 1024 * 1024;
 const NODE_SIZE = 16;
 
@@ -83,7 +83,7 @@ export function valuesOf(root: ParsedNode | null): Values {
     return isMap(node) ? readMap(node, depth + 1) : node.items.map((item) => read(item, depth + 1));
   }
 
-  /** The last value of a key wins, even one that `<<` brings in after the key was written. */
+  /** If a key is set twice the later value wins, even if it comes from a `<<` merge. */
   function readMap(map: YAMLMap.Parsed, depth: number): unknown {
     const record: Record<string, unknown> = {};
     const written = new Map<string, number>();
@@ -111,7 +111,7 @@ function keyText(key: unknown, offset: number): string {
   throw new SourceError("a key must be text, not null, a list or a map", offset);
 }
 
-/** If several merged maps have a key, the first one's value is used. */
+/** If several merged maps have a key, the first map's value is used. */
 function mergedFields(value: unknown, offset: number): Map<string, unknown> {
   const maps = isList(value) ? value.toReversed() : [value];
   if (!maps.every(isRecord)) throw new SourceError("<< takes a map or a list of maps", offset);

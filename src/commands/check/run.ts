@@ -1,6 +1,6 @@
 import { checkText, type CheckedWorkload, type CheckResult } from "../files/check.ts";
 import type { Mode } from "../../workload/mode.ts";
-import { hasColour, passedOver, startRun, type FileArguments } from "../files/input.ts";
+import { hasColour, skippedAnyFile, startRun, type FileArguments } from "../files/input.ts";
 
 export interface CheckArguments extends FileArguments {
   readonly format: "text" | "json" | "sarif" | "github";
@@ -28,8 +28,8 @@ export async function runCheck(paths: readonly string[], options: CheckArguments
   process.stdout.write(await format({ workloads, problems }, options, version));
   const failing = options.strict ? ["error", "warning"] : ["error"];
   const reported = [...workloads.flatMap(({ findings }) => findings), ...problems];
-  const blind = options.strict === true && workloads.length === 0 && passedOver(problems);
-  return finish(workloads.length, blind || reported.some(({ severity }) => failing.includes(severity)));
+  const skippedEverything = options.strict === true && workloads.length === 0 && skippedAnyFile(problems);
+  return finish(workloads.length, skippedEverything || reported.some(({ severity }) => failing.includes(severity)));
 }
 
 async function format(result: CheckResult, options: CheckArguments, version: string): Promise<string> {

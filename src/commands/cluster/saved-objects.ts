@@ -3,7 +3,7 @@ import { quote } from "../../base/text.ts";
 import { objectsIn } from "../../manifests/documents.ts";
 import { causeOf, showPlace } from "../../disk/problem.ts";
 import { SourceError } from "../../yaml/source-error.ts";
-import { nameOf as fileNameOf, readSource } from "../../disk/read.ts";
+import { reportedNameOf, readSource } from "../../disk/read.ts";
 import { parseDocument } from "../../yaml/document.ts";
 import { lineAt, splitDocuments, type Chunk } from "../../yaml/split.ts";
 import { apiVersionOf, type Kinds } from "../../kube/resources.ts";
@@ -37,7 +37,7 @@ const isOneOf = (kinds: readonly (typeof KINDS)[number][], { kind, apiVersion }:
   kinds.some((one) => one === kind && (apiVersion ?? apiVersionOf(one)) === apiVersionOf(one));
 
 async function readObjects(path: string): Promise<LiveObject[]> {
-  const named = (error: unknown) => new Error(`${fileNameOf(path)}: ${causeOf(error)}`, { cause: error });
+  const named = (error: unknown) => new Error(`${reportedNameOf(path)}: ${causeOf(error)}`, { cause: error });
   const source = await readSource({ path, found: false }).catch((error: unknown) => Promise.reject(named(error)));
   const objects = [...splitDocuments(source.text)]
     .flatMap((chunk) => objectsIn(parse(source.file, chunk), []).map(({ object }) => object as LiveObject))
@@ -72,7 +72,7 @@ export async function readSaved(paths: readonly string[], namespace: string | un
         .filter(({ metadata }) => !namespace || metadata?.namespace === namespace);
       if (found.length > 0) return found;
       const what = target ? `${target.kind} ${quote(target.name)}` : wanted;
-      throw new Error(`there is no ${what} in ${paths.map(fileNameOf).join(", ")}`);
+      throw new Error(`there is no ${what} in ${paths.map(reportedNameOf).join(", ")}`);
     },
   };
 }

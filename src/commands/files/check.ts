@@ -12,7 +12,13 @@ import type { ContainerList } from "../../workload/objects.ts";
 import type { FileKnowledge } from "../../manifests/knowledge.ts";
 import { additionsIn } from "../../manifests/additions.ts";
 import { excerptAt, type SourceLine } from "../../manifests/excerpt.ts";
-import { documentsIn, helmSource, type Manifest, type ReadDocument, type Text } from "../../manifests/documents.ts";
+import {
+  documentsIn,
+  helmSource,
+  type Manifest,
+  type ReadDocument,
+  type SourceText,
+} from "../../manifests/documents.ts";
 import type { FileProblem, Position, ProblemSink } from "../../disk/problem.ts";
 import type { Rendering } from "../../projects/render/project.ts";
 import type { Document } from "../../yaml/document.ts";
@@ -21,7 +27,7 @@ import { lineOf, locate } from "../../yaml/locate.ts";
 export interface CheckedContainer {
   readonly name: string;
   readonly list: ContainerList;
-  /** If that is another than the workload's: a patch, or a named template. */
+  /** Set if the container is in another file than its workload, such as a patch or a named template. */
   readonly file?: string;
   readonly line: number;
   readonly verdict: Verdict;
@@ -32,7 +38,7 @@ export interface CheckedFinding {
   readonly rule: RuleId;
   readonly severity: Severity;
   readonly container?: string;
-  /** If that is another than the workload's. */
+  /** Set if the finding is in another file than its workload. */
   readonly file?: string;
   readonly line: number;
   readonly message: string;
@@ -72,7 +78,7 @@ export interface CheckOptions extends FileKnowledge {
 export const showWorkload = ({ kind, name, source }: Pick<CheckedWorkload, "kind" | "name" | "source">): string =>
   `${kind} ${quote(name)}${source === undefined ? "" : ` from ${printable(source)}`}`;
 
-export const checkText = (source: Text, options: CheckOptions, onProblem: ProblemSink): CheckedWorkload[] =>
+export const checkText = (source: SourceText, options: CheckOptions, onProblem: ProblemSink): CheckedWorkload[] =>
   checkDocuments(source.file, documentsIn(source, onProblem), options);
 
 export function checkDocuments(
@@ -123,7 +129,7 @@ function checkManifest(file: string, document: Document, manifest: Manifest, opt
   };
 }
 
-/** With no cluster to ask, one that runs a drain hook is assumed. */
+/** There is no cluster to ask, so we assume a version that can run a drain hook. */
 function cautionsOf(analysis: Analysis, mode: Mode = "enforce"): string[] | undefined {
   const plan = foreseenPlan(analysis, mode, { sleepHook: true });
   const cautions = [

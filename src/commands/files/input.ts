@@ -41,7 +41,7 @@ export async function startRun(
   const problems: FileProblem[] = [];
   const onProblem: ProblemSink = (problem) => {
     problems.push(problem);
-    tell(showProblem(problem));
+    printToStderr(showProblem(problem));
   };
   const configFor = await configFinder(options.config, onProblem);
   const previousOf =
@@ -65,19 +65,21 @@ export async function startRun(
     optionsFor: async (file) => ({ config: await configFor(file), previousOf, scripts }),
     finish(workloads, failed) {
       if (problems.some(({ severity }) => severity === "error")) return 2;
-      if (workloads === 0 && !render && passedOver(problems))
-        tell("native-sidecars: no workloads found: add --render for the templates and patches that were skipped");
+      if (workloads === 0 && !render && skippedAnyFile(problems))
+        printToStderr(
+          "native-sidecars: no workloads found: add --render for the templates and patches that were skipped",
+        );
       else if (workloads === 0)
-        tell("native-sidecars: no workloads found: the input has no Job, CronJob or other Pod template");
+        printToStderr("native-sidecars: no workloads found: the input has no Job, CronJob or other Pod template");
       return failed ? 1 : 0;
     },
   };
 }
 
-export const passedOver = (problems: readonly FileProblem[]): boolean =>
+export const skippedAnyFile = (problems: readonly FileProblem[]): boolean =>
   problems.some(({ severity }) => severity === "note");
 
-export function tell(line: string): void {
+export function printToStderr(line: string): void {
   process.stderr.write(`${line}\n`);
 }
 

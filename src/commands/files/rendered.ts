@@ -1,16 +1,16 @@
 // `check` and `fix` on one chart or family of kustomizations.
 import { checkDocuments, showWorkload, type CheckedWorkload, type CheckOptions } from "./check.ts";
-import { planFix, type FixOptions, type Planned } from "../../manifests/fix.ts";
+import { planFix, type FixOptions, type PlannedFix } from "../../manifests/fix.ts";
 import { showPlace, type ProblemSink } from "../../disk/problem.ts";
 import type { Source } from "../../disk/read.ts";
-import { changeOf, placeOf, stepsOf } from "../../projects/render/change.ts";
+import { changeOf, placeOf, manualStepsOf } from "../../projects/render/change.ts";
 import { RenderError } from "../../projects/render/program.ts";
 import { Refusal, workloadsIn, type Project, type Rendering } from "../../projects/render/project.ts";
 import { Workspace } from "../../projects/render/workspace.ts";
 
 export { findProjects } from "../../projects/find.ts";
 
-/** Absent if it cannot be rendered. */
+/** Reports a project that cannot be rendered, and returns `undefined` for it. */
 export function renderProject(project: Project, onProblem: ProblemSink): Rendering[] | undefined {
   try {
     return project.render(new Workspace(), onProblem);
@@ -26,7 +26,7 @@ export function checkRendering(rendering: Rendering, options: CheckOptions): Che
 }
 
 export interface FixedProject {
-  readonly plans: readonly (Planned & { readonly rendering: Rendering })[];
+  readonly plans: readonly (PlannedFix & { readonly rendering: Rendering })[];
   readonly files: readonly { readonly source: Source; readonly text: string }[];
   /** What it renders with the edits, or as it is if they were refused. */
   readonly renderings: readonly Rendering[];
@@ -57,7 +57,7 @@ export function fixProject(
       const place = placeOf(workload.spec, moved[0] ?? [...fields.keys()][0] ?? "");
       const position = rendering.positionOf(workload, place ? [...workload.path, "spec", place.list, place.index] : []);
       const heading = `${showPlace(position)}: ${showWorkload({ ...workload, source: rendering.source })}:`;
-      return [heading, ...stepsOf(change).map((step) => `  ${step}`)];
+      return [heading, ...manualStepsOf(change).map((step) => `  ${step}`)];
     });
     const refusal = { message: error.message, steps: [...steps, ...error.advice] };
     return { plans: plans.filter((plan) => !changing.includes(plan)), files: [], renderings, refusal };

@@ -6,7 +6,7 @@ import { showPlace, showProblem } from "../../disk/problem.ts";
 import { STDIN, STDIN_NAME, type Source } from "../../disk/read.ts";
 import type { Project } from "../../projects/render/project.ts";
 import { formatWorkloads } from "../check/text.ts";
-import { hasColour, startRun, tell, type FileArguments, type FileRun } from "../files/input.ts";
+import { hasColour, startRun, printToStderr, type FileArguments, type FileRun } from "../files/input.ts";
 import { describePlan } from "./text.ts";
 
 export interface FixArguments extends FileArguments, Pick<FixOptions, "wait" | "removeWorkarounds"> {
@@ -14,8 +14,8 @@ export interface FixArguments extends FileArguments, Pick<FixOptions, "wait" | "
   readonly diff?: boolean;
 }
 
-/** What came of one file, chart or family of kustomizations. */
-interface Outcome {
+/** The result of fixing one file, chart or family of kustomizations. */
+interface FixResult {
   /** The manifests after the fix. */
   readonly printed: readonly Pick<Source, "text" | "encoding">[];
   readonly remaining: readonly CheckedWorkload[];
@@ -26,10 +26,10 @@ export async function runFix(named: readonly string[], options: FixArguments): P
   const run = await startRun("fix", named, options);
   if (options.write && run.paths.includes(STDIN))
     throw new Error("--write needs files or folders, and cannot change stdin");
-  const printed: Outcome["printed"][number][] = [];
+  const printed: FixResult["printed"][number][] = [];
   let workloads = 0;
   let errorsRemain = false;
-  const record = (outcome: Outcome | undefined): void => {
+  const record = (outcome: FixResult | undefined): void => {
     if (!outcome) return;
     const { remaining, refused } = outcome;
     if (!options.write && !options.diff) printed.push(...outcome.printed);
@@ -51,14 +51,14 @@ async function fixOptionsFor(
   return { ...(await run.optionsFor(file)), wait, removeWorkarounds };
 }
 
-async function fixFile(source: Source, run: FileRun, options: FixArguments): Promise<Outcome | undefined> {
+async function fixFile(source: Source, run: FileRun, options: FixArguments): Promise<FixResult | undefined> {
   const overlays = source.file === STDIN_NAME ? undefined : await run.overlays.around(source.file);
   const fixOptions = await fixOptionsFor(source.file, run, options);
   const { text, plans, refusals, unread } = fixText(source, { ...fixOptions, overlays }, run.onProblem);
   const changed = text !== source.text;
-  if (unread || !(await deliver(changed ? [{ source, text }] : [], run, options))) return undefined;
-  refusals.map(showProblem).forEach(tell);
-  plans.flatMap((plan) => describePlan(source.file, plan, options.diff === true)).forEach(tell);
+  if (unread || !(await writeOrDiff(changed ? [{ source, text }] : [], run, options))) return undefined;
+  refusals.map(showProblem).forEach(printToStderr);
+  plans.flatMap((plan) => describePlan(source.file, plan, options.diff === true)).forEach(printToStderr);
   // The remaining findings give line numbers in the fixed text, which may not be what the file holds.
   const file = changed && !options.write ? `${source.file} (fixed)` : source.file;
   return {
@@ -68,7 +68,7 @@ async function fixFile(source: Source, run: FileRun, options: FixArguments): Pro
   };
 }
 
-async function fixRendered(project: Project, run: FileRun, options: FixArguments): Promise<Outcome | undefined> {
+async function fixRendered(project: Project, run: FileRun, options: FixArguments): Promise<FixResult | undefined> {
   const { renderProject, fixProject, checkRendering } = await import("../files/rendered.ts");
   const known = run.problems.length;
   const before = renderProject(project, run.onProblem);
@@ -76,14 +76,14 @@ async function fixRendered(project: Project, run: FileRun, options: FixArguments
   const byFile = new Map<string, FixOptions>();
   for (const { file } of before) byFile.set(file, await fixOptionsFor(file, run, options));
   const { plans, files, renderings, refusal } = fixProject(project, before, ({ file }) => byFile.get(file) ?? {});
-  if (!(await deliver(files, run, options))) return undefined;
+  if (!(await writeOrDiff(files, run, options))) return undefined;
   if (refusal) {
     const message = `left as it is: ${refusal.message}; make this change by hand:`;
-    tell(showProblem({ file: project.file, severity: "error", message }));
-    for (const step of refusal.steps) tell(`  ${step}`);
+    printToStderr(showProblem({ file: project.file, severity: "error", message }));
+    for (const step of refusal.steps) printToStderr(`  ${step}`);
   }
-  plans.flatMap((plan) => describePlan(plan.rendering.file, plan, options.diff === true)).forEach(tell);
-  if (options.write) for (const { source } of files) tell(`${showPlace(source)}: written`);
+  plans.flatMap((plan) => describePlan(plan.rendering.file, plan, options.diff === true)).forEach(printToStderr);
+  if (options.write) for (const { source } of files) printToStderr(`${showPlace(source)}: written`);
   return {
     printed: renderings.map(({ text }) => ({ text, encoding: UTF_8 })),
     remaining: renderings.flatMap((rendering) => checkRendering(rendering, byFile.get(rendering.file) ?? {})),
@@ -92,7 +92,7 @@ async function fixRendered(project: Project, run: FileRun, options: FixArguments
 }
 
 /** Writes the changes, or prints their diff. False if they could not be written. */
-async function deliver(changes: readonly { source: Source; text: string }[], run: FileRun, options: FixArguments) {
+async function writeOrDiff(changes: readonly { source: Source; text: string }[], run: FileRun, options: FixArguments) {
   if (changes.length === 0) return true;
   if (options.diff) {
     const { formatDiff } = await import("../formats/diff.ts");
@@ -111,8 +111,8 @@ async function deliver(changes: readonly { source: Source; text: string }[], run
   return problems.length === 0;
 }
 
-/** One file is printed byte for byte. Several become one stream of documents in UTF-8. */
-function print(results: Outcome["printed"]): void {
+/** A single file is printed in its own encoding. Several files become one stream of documents in UTF-8. */
+function print(results: FixResult["printed"]): void {
   for (const result of results) {
     if (results.length === 1) process.stdout.write(encode(result));
     else process.stdout.write(`---\n${result.text}${result.text.endsWith("\n") ? "" : "\n"}`);

@@ -3,10 +3,14 @@ import { printable, quote } from "../../base/text.ts";
 import { namesOf } from "../../convert/steps.ts";
 import { additionsIn } from "../../manifests/additions.ts";
 import { showWorkload } from "../files/check.ts";
-import type { Planned } from "../../manifests/fix.ts";
+import type { PlannedFix } from "../../manifests/fix.ts";
 import { showPlace } from "../../disk/problem.ts";
 
-export function describePlan(file: string, { workload, plan, removed, cautions }: Planned, preview: boolean): string[] {
+export function describePlan(
+  file: string,
+  { workload, plan, removed, cautions }: PlannedFix,
+  preview: boolean,
+): string[] {
   const place = `${showPlace({ file })}: ${showWorkload(workload)}`;
   const names = namesOf(plan).map(quote);
   const done = [

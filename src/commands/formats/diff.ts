@@ -7,7 +7,8 @@ import { pathWithin } from "./diagnostics.ts";
 export function formatDiff(source: Source, fixed: string): Buffer {
   const path = pathWithin(".", source.file) ?? source.file.replace(/^\//, "");
   const wide = source.encoding.charset.startsWith("utf16");
-  // Compared as bytes, a byte order mark or a Latin-1 comment is in the patch as it is in the file.
+  // The texts are compared as bytes, so that the patch holds a byte order mark or a Latin-1 comment just as the file
+  // does.
   const bytesOf = (text: string): string => (wide ? Buffer.from(text) : encode({ ...source, text })).toString("latin1");
   const options = { context: 3, headerOptions: FILE_HEADERS_ONLY };
   const [before, after] = [bytesOf(source.text), bytesOf(fixed)];

@@ -34,7 +34,7 @@ function differences(path: Path, before: unknown, after: unknown): Difference[] 
     const keys = new Set([...Object.keys(before), ...Object.keys(after)]);
     return [...keys].flatMap((key) => differences([...path, key], valueAt(before, [key]), valueAt(after, [key])));
   }
-  // Of a list, only the items from the first that differs are shown: those before it may hold a password.
+  // Of a list, the unchanged items at the start are not shown, since they may hold a password.
   const same = isList(before) && isList(after) ? commonStart(before, after) : 0;
   const side = (change: Difference["change"], value: unknown): Difference[] => {
     if (same === 0 || !isList(value)) return value === undefined ? [] : [{ change, path, value }];

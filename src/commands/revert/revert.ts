@@ -56,7 +56,7 @@ function convertedIn(object: LiveObject | undefined): Workload | undefined {
   return workloadsOf(object).find(({ podMetadata }) => namesIn(podMetadata.annotations, CONVERTED).length > 0);
 }
 
-const describe = ({ metadata, name, podMetadata }: Workload): Converted => ({
+const summaryOf = ({ metadata, name, podMetadata }: Workload): Converted => ({
   namespace: metadata.namespace ?? "",
   name,
   containers: namesIn(podMetadata.annotations, CONVERTED),
@@ -76,7 +76,7 @@ export async function revert(api: Api, options: RevertOptions): Promise<RevertRe
   await objects.each("Job", (job) => {
     const isWanted = names.length === 0 || job.metadata?.ownerReferences?.some(({ name = "" }) => names.includes(name));
     const workload = isWanted ? convertedIn(job) : undefined;
-    if (workload) jobs.push(describe(workload));
+    if (workload) jobs.push(summaryOf(workload));
   });
   const forbidden = objects.forbidden();
   if (missing.size > 0) {
@@ -102,14 +102,14 @@ export async function revert(api: Api, options: RevertOptions): Promise<RevertRe
 function changesOf(workload: Workload): Omit<Reversal, keyof Result> {
   const fields = fieldsToRevert(workload);
   const probes = fields.filter(({ change, path }) => change === "restore" && path === "livenessProbe");
-  return { ...describe(workload), probes: probes.map(({ container }) => container), fields };
+  return { ...summaryOf(workload), probes: probes.map(({ container }) => container), fields };
 }
 
 const DAMAGED = `its annotation ${ORIGINAL} cannot be read, so its helpers go to the end of containers with the fields that they have`;
 
 /** After a conflict the CronJob is read again. The report is of that version, since that version gets stored. */
 async function reversalOf(api: Api, listed: Workload, options: RevertOptions): Promise<Reversal> {
-  const { namespace, name } = describe(listed);
+  const { namespace, name } = summaryOf(listed);
   let changes = changesOf(listed);
   async function attempt(failures: number): Promise<Result> {
     const workload =
@@ -128,7 +128,7 @@ async function reversalOf(api: Api, listed: Workload, options: RevertOptions): P
 }
 
 async function revertOne(api: Api, workload: Workload, options: RevertOptions): Promise<Result> {
-  const { namespace, name } = describe(workload);
+  const { namespace, name } = summaryOf(workload);
   const path = pathOf("CronJob", namespace, name);
   // The object keeps its resourceVersion, so a change made since it was read is never overwritten.
   const put = async (dryRun?: "All") =>
@@ -147,8 +147,8 @@ async function revertOne(api: Api, workload: Workload, options: RevertOptions): 
 }
 
 /**
- * The update made us the manager of the restored containers, so a server-side apply that changed one would conflict,
- * and one that removed it would leave it there. The earlier managers describe the object as written, and go back.
+ * The update made us the manager of the restored containers, so a server-side apply could not change them without
+ * a conflict, nor remove them. The earlier `managedFields` describe the object as it was written, so they are put back.
  */
 async function restoreOwners(api: Api, path: string, { metadata }: Workload, written: LiveObject) {
   if (!metadata.managedFields?.length) return undefined;

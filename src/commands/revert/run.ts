@@ -39,7 +39,7 @@ const VERBS: Record<Reversal["status"], string> = {
   refused: "cannot be reverted",
 };
 
-/** A value is never shortened, since a forged one could hide its point at the end. */
+/** A value is never shortened, since the harmful part of a forged value could be at its end. */
 const fieldLine = ({ change, path, value }: RevertedField) =>
   printable(`    ${change === "restore" ? "+" : "-"} ${path}: ${JSON.stringify(value)}`);
 
@@ -64,7 +64,7 @@ function* revertText({ cronJobs, jobs }: RevertReport, scope: string | undefined
   if (jobs.length > 0)
     yield* [
       "",
-      "These Jobs stay converted, since a Job's template is immutable. Delete one before you apply it again:",
+      "These Jobs stay converted, since a Job's template is immutable. Delete such a Job before you apply it again:",
     ];
   for (const { namespace, name } of jobs) yield `  ${namespace}/${name}`;
 }

@@ -7,12 +7,12 @@ import { reread, type Workload } from "../../workload/workload.ts";
 import { interleave, recordOf, type Moved } from "../record.ts";
 import { asWritten, undoMoves, withoutRecord, withSourceUndone } from "../undo.ts";
 import { othersClaims, type Apply } from "./claims.ts";
-import { deletedVariables, onlyClaimed, overlay, withdraw } from "./merge.ts";
+import { deletedVariables, onlyClaimed, overlay, withoutDropped } from "./merge.ts";
 import { appliedOrder, mergedOrder } from "./order.ts";
 import { withoutCollateralDeletions } from "./recover.ts";
 
 export interface Authored {
-  /** With no record, and all that we moved back in `containers`, or gone. */
+  /** It has no record, and each container that we moved is back in `containers`, unless the update deletes it. */
   readonly workload: Workload;
   /** The moves that the update says nothing about. */
   readonly untouched: readonly Moved[];
@@ -23,7 +23,7 @@ export interface Authored {
 /** Where the author wants a container that we moved. With neither `regular` nor `init`, it is deleted. */
 interface Placement {
   readonly regular?: Container;
-  /** Its place in `containers` is the one that the update gives, and not the recorded one. */
+  /** Its place in `containers` comes from the update, and not from the record. */
   readonly placed?: boolean;
   readonly init?: Container;
   readonly untouched?: boolean;
@@ -35,9 +35,10 @@ const byName = <T extends { name: string }>(list: readonly T[] | undefined) =>
 export function authorsVersion(sent: Workload, stored: Workload, apply: Apply | undefined): Authored {
   const asSent = { workload: sent, untouched: [], restated: false };
   const stillRecorded = byName(recordOf(sent));
-  // When we are called a second time for one update, its record is the newer, and so is that record's order.
+  // When we are called a second time for one update, the sent record is newer than the stored record, so its order
+  // wins.
   const dropped = recordOf(stored).filter(({ name }) => !stillRecorded.has(name));
-  const record = [...dropped, ...stillRecorded.values()].map(withoutForeignFields);
+  const record = [...dropped, ...stillRecorded.values()].map(onlyFieldsWeChange);
   if (record.length === 0) return asSent;
   const incoming = apply ? withoutCollateralDeletions(sent, stored, apply) : sent;
   const [regular, init] = [byName(incoming.spec.containers), byName(incoming.spec.initContainers)];
@@ -49,7 +50,8 @@ export function authorsVersion(sent: Workload, stored: Workload, apply: Apply | 
     }),
   );
   const untouched = record.filter(({ name }) => placements.get(name)?.untouched);
-  // A recorded sidecar that has lost its policy stays in the record: validation knows by it that the policy was lost.
+  // A recorded sidecar that has lost its policy stays in the record: that is how validation knows that the policy was
+  // lost.
   const lost = untouched.some(({ name }) => !isSidecar(init.get(name) ?? {}));
   if (lost && untouched.length === record.length) return asSent;
 
@@ -77,7 +79,7 @@ const EMPTY_LIFECYCLE = { path: ["lifecycle"], value: {} };
 const ADDABLE = new Set(["lifecycle/preStop", "startupProbe", "args/-", "env/-"]);
 
 /** The record can be forged, and an update is stored with its sender's rights. So only what a conversion does is undone. */
-const withoutForeignFields = (moved: Moved): Moved => ({
+const onlyFieldsWeChange = (moved: Moved): Moved => ({
   ...moved,
   removed: moved.removed.filter(
     (field) => REMOVABLE.has(field.path.join("/")) || isDeepStrictEqual(field, EMPTY_LIFECYCLE),
@@ -90,7 +92,7 @@ function hasNewerRecord({ podMetadata: { annotations } }: Workload, stored: Work
   return annotations?.[CONVERTED] !== undefined && (differs(CONVERTED) || differs(ORIGINAL));
 }
 
-/** The order that the merge would have given, had it seen all the containers. `placed` are those that it did see. */
+/** The order that the merge would have given, had it seen all the containers. It saw only those in `placed`. */
 function inMergedOrder(all: Container[], placed: readonly Container[], stored: Workload, apply?: Apply): Container[] {
   const [containers, earlier] = [byName(all), byName(reread(stored, undoMoves(stored)).spec.containers)];
   if (containers.size < all.length) return all;
@@ -120,25 +122,27 @@ function placementOf(
 
   if (regular && apply && asRegular) {
     const stored = asWritten(copy, moved);
-    const base = withdraw(stored, before, asRegular, othersClaims(apply, name));
+    const base = withoutDropped(stored, before, asRegular, othersClaims(apply, name));
     return {
       regular: overlay(base, regular, { claim: asRegular, serverSide: apply.serverSide, stored }),
       placed: true,
     };
   }
-  if (regular) return { regular: patched(asWritten(copy, moved), regular) };
+  if (regular) return { regular: mergedWithPatch(asWritten(copy, moved), regular) };
   // The source has it in `initContainers` now. The merge has left our changes on it, and all that the author deleted.
   // A Job cannot change, so it keeps what other webhooks gave it when it was created.
   if (asInit && !apply?.before.initContainers.has(name))
-    return { init: isJob ? withdraw(copy, { ...before, restartPolicy: true }, asInit) : onlyClaimed(copy, asInit) };
+    return {
+      init: isJob ? withoutDropped(copy, { ...before, restartPolicy: true }, asInit) : onlyClaimed(copy, asInit),
+    };
   if (before && !asRegular && !asInit) return {};
-  // Whoever takes a name out of the record makes that sidecar their own.
+  // If the author took the name out of the record, the sidecar is theirs now, and stays in `initContainers`.
   if (!recorded && (!apply || asInit)) return { init: copy };
   return isSidecar(copy) ? { regular: asWritten(copy, moved), untouched: true } : { init: copy, untouched: true };
 }
 
 /** A patch may give no more than a name and an image, so the rest comes from our copy. */
-function patched(copy: Container, change: Container): Container {
+function mergedWithPatch(copy: Container, change: Container): Container {
   const deleted = new Set(deletedVariables(copy, change));
   const merged = overlay(copy, change);
   const env = merged.env?.filter(({ name }) => !deleted.has(name));

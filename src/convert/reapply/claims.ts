@@ -1,5 +1,6 @@
-// What the author's source says, and said last time. An apply is merged into the stored object before a webhook sees
-// it, so only the last-applied annotation and `managedFields` tell what we left there from what the author sent.
+// Which fields the author's source sets now, and set at the last apply. An apply is merged into the stored object
+// before a webhook sees it, so only the last-applied annotation and `managedFields` tell what we left there from what
+// the author sent.
 import { isList, isRecord, parseJson, valueAt } from "../../base/json.ts";
 import type { ContainerList } from "../../workload/objects.ts";
 import type { Workload } from "../../workload/workload.ts";
@@ -32,7 +33,7 @@ export interface Apply {
   readonly others: readonly (Claims & { readonly manager: string })[];
 }
 
-/** The two versions of the source, if this update is an apply. An edit, a patch and a replace have none. */
+/** The previous and the present source, if this update is an apply. Absent for an edit, a patch or a replace. */
 export function applyOf(incoming: Workload, stored: Workload, fieldManager?: string): Apply | undefined {
   // `kubectl replace` also brings the last-applied annotation up to date, but merges nothing.
   if (fieldManager === REPLACE) return undefined;
@@ -40,34 +41,38 @@ export function applyOf(incoming: Workload, stored: Workload, fieldManager?: str
   const after = clientSide ? lastApplied(incoming) : undefined;
   if (after) {
     const before = lastApplied(stored);
-    // A record in the earlier source is ours, unless the present one has it too: people apply what `kubectl get` gave.
+    // A record in the earlier source is ours, unless the present source has one too: people apply what `kubectl get`
+    // gave.
     const earlier = before && recordOf(after).length === 0 ? undoMoves(before) : before?.object;
     return {
       serverSide: false,
-      before: claimsIn(earlier ?? applied(stored, fieldManager), stored),
+      before: claimsIn(earlier ?? setByServerSideApply(stored, fieldManager), stored),
       after: claimsIn(after.object, incoming),
       others: [],
     };
   }
-  const now = applied(incoming, fieldManager);
+  const now = setByServerSideApply(incoming, fieldManager);
   if (now === undefined) return undefined;
   const others = (stored.metadata.managedFields ?? []).filter(({ manager }) => manager !== fieldManager);
   return {
     serverSide: true,
-    before: claimsIn(applied(stored, fieldManager), stored),
+    before: claimsIn(setByServerSideApply(stored, fieldManager), stored),
     after: claimsIn(now, incoming),
     others: others.map(({ manager = "", fieldsV1 }) => ({ manager, ...claimsIn(fromFieldSet(fieldsV1), stored) })),
   };
 }
 
-/** What other managers own of a container, in the list where it was written and in the one where it is stored. */
+/**
+ * What other managers own of a container, under `containers`, where it was written, and `initContainers`, where it is
+ * stored.
+ */
 export const othersClaims = ({ others }: Apply, name: string): Claim[] =>
   others
     .flatMap((other) => [other.containers.get(name), other.initContainers.get(name)])
     .filter((claim) => claim !== undefined);
 
 /** What a manager set by server-side apply. */
-function applied({ metadata }: Workload, fieldManager?: string): unknown {
+function setByServerSideApply({ metadata }: Workload, fieldManager?: string): unknown {
   const entry = metadata.managedFields?.find(
     ({ manager, operation }) => operation === "Apply" && manager === fieldManager,
   );

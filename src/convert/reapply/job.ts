@@ -15,7 +15,11 @@ import type { Authored } from "./authored.ts";
  * A Job's template is immutable, so whatever the mode or the catalog says today, it gets the conversion that is stored.
  * If its author changed it, the API server refuses that as it always does.
  */
-export function asStored({ workload, restated }: Authored, incoming: Workload, stored: Workload): KubeObject {
+export function withStoredConversion(
+  { workload, restated }: Authored,
+  incoming: Workload,
+  stored: Workload,
+): KubeObject {
   const record = recordOf(stored);
   const base = restated ? workload : incoming;
   const storedInit = stored.spec.initContainers ?? [];
@@ -39,7 +43,7 @@ export function asStored({ workload, restated }: Authored, incoming: Workload, s
   return withValue(object, [...base.path, "spec", "initContainers"], init);
 }
 
-/** Puts our containers at the places that they have in the stored list, where another webhook may have added to it. */
+/** Puts our containers at their places in the stored list, to which another webhook may have added containers. */
 function inOrderOf(stored: readonly Container[], init: readonly Container[], ours: ReadonlySet<string>): Container[] {
   const places = new Map(stored.map(({ name }, index) => [name, index]));
   const moved = init.filter(({ name }) => ours.has(name)).map((one) => [{ index: places.get(one.name) }, one] as const);

@@ -15,23 +15,23 @@ const LIST_KEYS = new Map([
 ]);
 
 /** The items of such a list by their key. Of these keys only `protocol` may be left out. */
-function keyed(field: string, list: unknown): Map<string, unknown> | undefined {
+function itemsByKey(field: string, list: unknown): Map<string, unknown> | undefined {
   const keys = LIST_KEYS.get(field);
   if (!keys || !isList(list)) return undefined;
   return new Map(list.map((item) => [JSON.stringify(keys.map((key) => valueAt(item, [key]) ?? "TCP")), item]));
 }
 
 const entriesOf = (field: string, value: unknown) =>
-  keyed(field, value) ?? new Map(isRecord(value) ? Object.entries(value) : []);
+  itemsByKey(field, value) ?? new Map(isRecord(value) ? Object.entries(value) : []);
 
-const rebuilt = (like: unknown, entries: readonly (readonly [string, unknown])[]) =>
+const inShapeOf = (like: unknown, entries: readonly (readonly [string, unknown])[]) =>
   isList(like) ? entries.map(([, item]) => item) : Object.fromEntries(entries);
 
-/** Removes what the source used to set and sets no longer. Inside of that, what `others` own stays. */
-export const withdraw = <T>(value: T, before: unknown, after: unknown, others: readonly unknown[] = []): T =>
-  withdrawn("", value, before, after, others) as T;
+/** Removes the fields that the source set `before` and no longer sets `after`, except those that `others` own. */
+export const withoutDropped = <T>(value: T, before: unknown, after: unknown, others: readonly unknown[] = []): T =>
+  withoutDroppedIn("", value, before, after, others) as T;
 
-function withdrawn(
+function withoutDroppedIn(
   field: string,
   value: unknown,
   before: unknown,
@@ -46,28 +46,31 @@ function withdrawn(
     const isDropped = had.has(key)
       ? has.get(key) == null
       : has.get(key) === null || (after == null && theirs.length === 0);
-    if (!isDropped) return [[key, withdrawn(key, child, had.get(key), has.get(key), theirs)] as const];
+    if (!isDropped) return [[key, withoutDroppedIn(key, child, had.get(key), has.get(key), theirs)] as const];
     // An item of a list goes as a whole, whoever else owns a field of it.
-    const rest = isList(value) || theirs.length === 0 ? child : withdrawn(key, child, had.get(key), undefined, theirs);
+    const rest =
+      isList(value) || theirs.length === 0 ? child : withoutDroppedIn(key, child, had.get(key), undefined, theirs);
     return rest !== child && entriesOf(key, rest).size > 0 ? [[key, rest] as const] : [];
   });
-  return rebuilt(value, kept);
+  return inShapeOf(value, kept);
 }
 
 /** Only the fields that a source sets. The API server fills in its defaults again after a webhook. */
 export const onlyClaimed = (container: Container, claim: Claim): Container =>
-  claimed("", container, claim) as Container;
+  onlyClaimedIn("", container, claim) as Container;
 
-function claimed(field: string, value: unknown, claim: unknown): unknown {
+function onlyClaimedIn(field: string, value: unknown, claim: unknown): unknown {
   const claims = entriesOf(field, claim);
   if (claims.size === 0) return value;
   const isClaimed = (key: string) => claims.get(key) != null;
   if (isList(value)) {
     const keyOf = (item: unknown) => [...entriesOf(field, [item]).keys()].join();
-    return value.filter((item) => isClaimed(keyOf(item))).map((item) => claimed("", item, claims.get(keyOf(item))));
+    return value
+      .filter((item) => isClaimed(keyOf(item)))
+      .map((item) => onlyClaimedIn("", item, claims.get(keyOf(item))));
   }
   const kept = [...entriesOf(field, value)].filter(([key]) => isClaimed(key));
-  return Object.fromEntries(kept.map(([key, child]) => [key, claimed(key, child, claims.get(key))]));
+  return Object.fromEntries(kept.map(([key, child]) => [key, onlyClaimedIn(key, child, claims.get(key))]));
 }
 
 /** The paths, as text, of the values that a claim holds. */
@@ -78,7 +81,7 @@ export function pathsIn(claim: unknown, field = ""): string[] {
     : entries.flatMap(([key, child]) => pathsIn(child, key).map((it) => `/${key}${it}`));
 }
 
-/** What the API server fills in before a webhook sees a container, even one that a patch gave only a name. */
+/** What the API server fills in before a webhook sees a container, even if a patch gave only its name. */
 const DEFAULTS = new Map<string, unknown>([
   ["terminationMessagePath", "/dev/termination-log"],
   ["terminationMessagePolicy", "File"],
@@ -112,18 +115,19 @@ export function overlay(copy: Container, change: Container, applied?: Applied): 
   function overlaid(field: string, base: unknown, given: unknown, stated: unknown): unknown {
     if (given === undefined || (base !== undefined && stated === undefined && given === defaults.get(field)))
       return base;
-    // A field set marks an empty struct as it marks a whole value, and a source that says `resources: {}` clears nothing.
+    // A value that is set as a whole replaces ours. `managedFields` marks `resources: {}` the same way, but that clears
+    // nothing.
     if (stated === true && !(isRecord(given) && Object.keys(given).length === 0)) return given;
-    const isKeyed = keyed(field, base) !== undefined && keyed(field, given) !== undefined;
+    const isKeyed = itemsByKey(field, base) !== undefined && itemsByKey(field, given) !== undefined;
     if (!isKeyed && !(isRecord(base) && isRecord(given))) return given;
     const [old, changed, claims] = [entriesOf(field, base), entriesOf(field, given), entriesOf(field, stated)];
-    // An apply may repeat a variable's name, and then its list counts as it stands.
+    // An apply may repeat a variable's name, and then its list is taken unmerged.
     if (isList(given) && stated !== undefined && changed.size < given.length)
       return [...given, ...[...old].filter(([key]) => !changed.has(key)).map(([, item]) => item)];
-    // The lists whose order matters are the container's own.
-    const earlier = keyed(field, valueAt(stored, [field])) ?? old;
+    // Order matters only in the container's top-level lists, so only those are looked up in `stored`.
+    const earlier = itemsByKey(field, valueAt(stored, [field])) ?? old;
     const keys = appliedOrder([...earlier.keys()], [...changed.keys()], old, serverSide);
-    return rebuilt(
+    return inShapeOf(
       given,
       keys.map((key) => [key, overlaid(key, old.get(key), changed.get(key), claims.get(key))]),
     );

@@ -1,6 +1,6 @@
 /**
  * The order that Kubernetes gives a list when it merges a change into it, by the keys of the items. It matters for
- * variables, which refer to earlier ones, and for containers, whose first is kubectl's default.
+ * variables, which may refer to earlier variables, and for containers, since kubectl defaults to the first.
  *
  * The change keeps its own order, and an item that only the stored list has stays ahead of those that it was ahead of.
  * A new item goes as far ahead as it can in a strategic merge, and behind such items in a server-side apply.
@@ -10,7 +10,7 @@ export function mergedOrder(stored: readonly string[], change: readonly string[]
   const changed = new Set(change);
   const order: string[] = [];
   let next = 0;
-  /** Takes the items that only the stored list has, until one is reached for which `stops` holds. */
+  /** Takes the items that only the stored list has, up to the first item for which `stops` holds. */
   function takeUntil(stops: (key: string, place: number) => boolean): void {
     for (let key = stored[next]; key !== undefined && !stops(key, next); key = stored[++next])
       if (!changed.has(key)) order.push(key);
@@ -29,8 +29,8 @@ export function mergedOrder(stored: readonly string[], change: readonly string[]
 }
 
 /**
- * The same for an apply, which may also delete items. A client-side one has a quirk: the API server writes the first
- * new items into the room that the deleted ones leave, so they count as the last items of the stored list.
+ * The same for an apply, which may also delete items. A client-side apply has a quirk: the API server writes the first
+ * new items into the room that the deleted items leave, so they count as the last items of the stored list.
  */
 export function appliedOrder(
   stored: readonly string[],

@@ -14,7 +14,7 @@ import { changesOf, type Moved } from "../record.ts";
 import type { Plan, Step } from "../steps.ts";
 import { authorsVersion, type Authored } from "./authored.ts";
 import { applyOf, type Update } from "./claims.ts";
-import { asStored } from "./job.ts";
+import { withStoredConversion } from "./job.ts";
 import { restoredFieldWarnings, updateWarnings } from "./warnings.ts";
 
 export interface Converter extends PlanOptions {
@@ -28,19 +28,20 @@ export function reconcile(update: Update, converter: Converter): Conversion {
   const apply = applyOf(incoming, stored, fieldManager);
   const authored = authorsVersion(incoming, stored, apply);
   const patchTo = (object: KubeObject) => jsonPatch.compare(incoming.object, object);
-  if (incoming.kind === "Job") return { plan: NO_PLAN, patch: patchTo(asStored(authored, incoming, stored)) };
+  if (incoming.kind === "Job")
+    return { plan: NO_PLAN, patch: patchTo(withStoredConversion(authored, incoming, stored)) };
 
   const warnings = updateWarnings(update, apply);
   const isSame = isDeepStrictEqual(valueAt(incoming.object, incoming.path), valueAt(stored.object, stored.path));
-  const isSettled = isSame && authored.untouched.length > 0 && !authored.restated;
-  if (isSettled && fitsLimit(incoming, [])) return { plan: NO_PLAN, patch: [], warnings };
+  const leavesTemplateAlone = isSame && authored.untouched.length > 0 && !authored.restated;
+  if (leavesTemplateAlone && fitsLimit(incoming, [])) return { plan: NO_PLAN, patch: [], warnings };
 
   const { workload } = authored;
   const { plan, kept } = reconvert(authored, update, converter);
   const patch = templatePatch(workload, plan);
   const fits = patch.length === 0 || fitsLimit(workload, patch);
   const result = fits ? reread(workload, withPatch(workload.object, patch)) : workload;
-  // What is said of the stored template must not call the sidecars that it keeps helpers that stay.
+  // The caller reports on the last analysis. Without this one, it would report the kept sidecars as unmoved helpers.
   if (fits && kept.size > 0) converter.analyze(result);
   return {
     plan: fits ? { ...plan, moves: plan.moves.filter(({ name }) => !kept.has(name)) } : NO_PLAN,
@@ -49,7 +50,10 @@ export function reconcile(update: Update, converter: Converter): Conversion {
   };
 }
 
-/** A sidecar that the update says nothing of is `kept`: it stays one, in any mode, until an annotation calls it work. */
+/**
+ * A sidecar that the update says nothing of is `kept`: it stays a sidecar, in any mode, until an annotation calls it
+ * work.
+ */
 function reconvert({ workload, untouched, restated }: Authored, { incoming, stored }: Update, converter: Converter) {
   const analysis = converter.analyze(workload);
   const { skip, keep, mains } = analysis.annotations;
@@ -70,7 +74,7 @@ function reconvert({ workload, untouched, restated }: Authored, { incoming, stor
   );
   const plan: Plan = {
     ...fresh,
-    moves: fresh.moves.map((step) => repeating(step, kept.get(step.name), sidecars.get(step.name))),
+    moves: fresh.moves.map((step) => withRecordedChanges(step, kept.get(step.name), sidecars.get(step.name))),
   };
   if (restated || plan.moves.length > kept.size) return { plan, kept };
   // Nothing comes or goes, so the init containers keep the order that the update gives them.
@@ -82,10 +86,10 @@ function reconvert({ workload, untouched, restated }: Authored, { incoming, stor
 }
 
 /**
- * Adds the recorded changes that the detector would not make today, say since the image has become a private one.
+ * Adds the recorded changes that the detector would not make today, for example since the image is now private.
  * A startup probe is not among them: its helper may have got another port, so it is always worked out again.
  */
-function repeating(step: Step, moved: Moved | undefined, sidecar: Container | undefined): Step {
+function withRecordedChanges(step: Step, moved: Moved | undefined, sidecar: Container | undefined): Step {
   if (!moved || !sidecar) return step;
   const removed = moved.removed.filter(({ path }) => valueAt(sidecar, path) === undefined);
   const added = moved.added.filter(

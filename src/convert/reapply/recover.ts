@@ -1,18 +1,18 @@
-// A source that has no `initContainers` or no template annotations seems, to the apply, to have dropped the ones that
-// hold our move and our record. So they are deleted whole, with all that anybody else had put there.
+// A source that has no `initContainers` or no template annotations looks as if it had dropped those fields, since
+// our move and our record are in them. The apply then deletes both fields whole, with all that others had put there.
 import { valueAt, without, withValue } from "../../base/json.ts";
 import { CONVERTED, ORIGINAL } from "../../workload/annotations.ts";
 import { reread, type Workload } from "../../workload/workload.ts";
 import { recordOf } from "../record.ts";
 import type { Apply } from "./claims.ts";
-import { withdraw } from "./merge.ts";
+import { withoutDropped } from "./merge.ts";
 import { appliedOrder, mergedOrder } from "./order.ts";
 
-/** The update with all put back that the apply would not have deleted from the object as it was written. */
+/** The update, with everything put back that the apply deleted only because we had converted the object. */
 export function withoutCollateralDeletions(incoming: Workload, stored: Workload, apply: Apply): Workload {
   const { before, after, serverSide } = apply;
   let { object } = incoming;
-  const metadata = withdraw(stored.podMetadata, before.metadata, after.metadata);
+  const metadata = withoutDropped(stored.podMetadata, before.metadata, after.metadata);
   for (const field of ["labels", "annotations"] as const) {
     const lost = without(metadata[field] ?? {}, [CONVERTED, ORIGINAL]);
     if (serverSide || valueAt(after.metadata, [field]) !== undefined || Object.keys(lost).length === 0) continue;

@@ -1,4 +1,4 @@
-// The updates to a converted CronJob that may not do what they would have done to the object as it was written.
+// Warnings for an update that may act differently on a converted CronJob than on the CronJob as it was written.
 import { isDeepStrictEqual } from "node:util";
 import { showPath, valueAt, withValue } from "../../base/json.ts";
 import { quote } from "../../base/text.ts";
@@ -51,18 +51,18 @@ function ownershipWarning(name: string, { before, after, others }: Apply): strin
   const had = before.containers.get(name);
   const kept = new Set(pathsIn(after.containers.get(name)));
   const dropped = new Set(had && pathsIn(had).filter((path) => !kept.has(path)));
-  const rival = others.find(({ containers, initContainers }) => {
+  const otherOwner = others.find(({ containers, initContainers }) => {
     // A replace or a patch under `containers` takes over each field that it names, and not only those that it changes.
     if (containers.has(name) && (!had || dropped.size > 0)) return true;
     return initContainers.has(name) && pathsIn(initContainers.get(name)).some((path) => dropped.has(path));
   });
-  if (!rival) return [];
+  if (!otherOwner) return [];
   return [
-    `${quote(name)} was also written by ${quote(rival.manager)}, and Kubernetes cannot tell which of its fields are this apply's to delete: check it in initContainers, or replace the CronJob`,
+    `${quote(name)} was also written by ${quote(otherOwner.manager)}, and Kubernetes cannot tell which of its fields are this apply's to delete: check it in initContainers, or replace the CronJob`,
   ];
 }
 
-/** The record can be forged, so whoever makes us store one of its fields is told. */
+/** The record can be forged, so the sender is told of each field that we restore from it. */
 export function restoredFieldWarnings({ incoming, stored }: Update, result: Workload): string[] {
   const record = recordOf(stored).filter(({ removed }) => removed.length > 0);
   if (record.length === 0) return [];

@@ -11,7 +11,7 @@ import { isFile } from "../../disk/read.ts";
 import { containerAt, placeOf } from "../render/change.ts";
 import { outputOf, RenderError } from "../render/program.ts";
 import { readRendered, workloadsIn, type Rendering } from "../render/project.ts";
-import { shown, type Workspace } from "../render/workspace.ts";
+import { shownPath, type Workspace } from "../render/workspace.ts";
 import { applyEdits, insert } from "../../base/edits.ts";
 import { locate } from "../../yaml/locate.ts";
 import { lineAt } from "../../yaml/split.ts";
@@ -33,6 +33,7 @@ export interface Template {
   readonly definitions: Definitions;
 }
 
+/** Where in a template a container is printed. */
 export interface Trace {
   readonly template: Template;
   readonly entry: Entry;
@@ -46,7 +47,7 @@ export interface ChartRendering extends Rendering {
 }
 
 export function helmTemplate({ folder, values, set, kubeVersion }: Chart, workspace: Workspace): string {
-  const file = shown(join(folder, "Chart.yaml"));
+  const file = shownPath(join(folder, "Chart.yaml"));
   return workspace.staged([folder, ...values], (at) => {
     const flags = [
       ...values.map((path) => `--values=${at(path)}`),
@@ -54,21 +55,21 @@ export function helmTemplate({ folder, values, set, kubeVersion }: Chart, worksp
       ...(kubeVersion === undefined ? [] : [`--kube-version=${kubeVersion}`]),
     ];
     try {
-      // Helm looks for plugins in a folder that cannot exist.
+      // So that Helm runs no plugin, it is given a plugin folder that cannot exist.
       return outputOf(file, "helm", ["template", "release-name", at(folder), ...flags], {
         HELM_PLUGINS: `${devNull}.none`,
       });
     } catch (error) {
       const missing = error instanceof RenderError && /missing in charts\/ directory: (.*)/.exec(error.message)?.[1];
       if (!missing) throw error;
-      const advice = `run: helm dependency build ${shellWord(shown(folder))}`;
+      const advice = `run: helm dependency build ${shellWord(shownPath(folder))}`;
       throw new RenderError(file, `its dependencies are missing (${missing}); ${advice}`);
     }
   });
 }
 
 export function renderChart(chart: Chart, workspace: Workspace, onProblem?: ProblemSink): ChartRendering {
-  const file = shown(join(chart.folder, "Chart.yaml"));
+  const file = shownPath(join(chart.folder, "Chart.yaml"));
   const text = helmTemplate(chart, workspace);
   const documents = readRendered(file, text, onProblem);
   const sources = new Map<Workload, string>();
@@ -92,12 +93,12 @@ export function renderChart(chart: Chart, workspace: Workspace, onProblem?: Prob
     const key = name === undefined ? path.findLast((it) => typeof it === "string") : `name: ${name}`;
     const offsets = [trace?.entry.head.start ?? -1, written.indexOf(key ?? "\0"), written.search(/^kind:/m)];
     const offset = offsets.find((it) => it >= 0) ?? 0;
-    return { file: shown(template), line: lineAt({ text: written, start: 0, firstLine: 1 }, offset) };
+    return { file: shownPath(template), line: lineAt({ text: written, start: 0, firstLine: 1 }, offset) };
   }
   return { file, workspace, text, documents, positionOf, traceOf, sourceOf };
 }
 
-/** Those of unpacked subcharts too. */
+/** A chart's templates, with those of its unpacked subcharts. */
 export function templatePaths(folder: string): string[] {
   const within = (name: string, recursive: boolean): string[] => {
     const parent = join(folder, name);
@@ -110,7 +111,9 @@ export function templatePaths(folder: string): string[] {
 
 const MARK = "# native-sidecars-entry-";
 
-/** Renders a copy in which a numbered comment stands before each entry of a list of containers. */
+/**
+ * Finds the entry that printed a container, by rendering a copy of the chart with a numbered comment before each entry.
+ */
 function tracer(chart: Chart, workspace: Workspace): (workload: number, name: string) => Trace | undefined {
   const parsed = templatePaths(chart.folder)
     .filter((path) => /containers:|define/i.test(workspace.read(path)))

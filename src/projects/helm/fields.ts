@@ -2,18 +2,19 @@
 import { stringify } from "yaml";
 import { keysOf, patchUnder, withPatch, type Patch } from "../../base/patch.ts";
 import { Refusal } from "../render/project.ts";
-import { documentOf, patchDocument, refusing } from "../render/text-patch.ts";
-import { lineBreakOf, shift } from "../../yaml/text.ts";
+import { patchDocument, orRefuse } from "../render/text-patch.ts";
+import { documentOf } from "../../yaml/document.ts";
+import { lineBreakOf, shiftLines } from "../../yaml/text.ts";
 import type { Entry } from "./pod-lists.ts";
 import { ACTION, includedBy, indentOf, linesOf, type Definitions, type Line } from "./template.ts";
 
-const textOf = (lines: readonly Line[]): string => lines.map(({ text }) => text).join("");
+const joinLines = (lines: readonly Line[]): string => lines.map(({ text }) => text).join("");
 
 /** The entry's text with a patch applied to its container. @throws Refusal */
 export function withFields(entry: Entry, patch: Patch, definitions: Definitions, lineBreak: string): string {
   const { head, lines, list } = entry;
   const { added, inner } = splitPatch(patch);
-  const whole = textOf(lines).replace(/(?<![\r\n])$/, lineBreak);
+  const whole = joinLines(lines).replace(/(?<![\r\n])$/, lineBreak);
   if (inner.length > 0 && !head.literal) throw new Refusal("a field to change is inside a named template");
   const text = inner.length > 0 ? patchTemplate("the container's template", whole, patchUnder([0], inner)) : whole;
 
@@ -21,10 +22,10 @@ export function withFields(entry: Entry, patch: Patch, definitions: Definitions,
   const written = (fields: typeof added): string =>
     fields
       .map(([key, value]) => stringify({ [key]: value }, { version: "1.1", lineWidth: 0 }))
-      .map((field) => shift(field, column).replaceAll("\n", lineBreak))
+      .map((field) => shiftLines(field, column).replaceAll("\n", lineBreak))
       .join("");
-  if (!head.literal) return guarded(head, text + written(added), definitions, list.dashColumn);
-  // Right after the name or image, the policy is under no condition that the container is not under.
+  if (!head.literal) return guardedIfEmpty(head, text + written(added), definitions, list.dashColumn);
+  // `restartPolicy` goes right after the name or image, so that it is printed whenever the container is.
   const anchor = linesOf(text).findLast(
     (line) =>
       line.blocks.length === 0 &&
@@ -38,7 +39,7 @@ export function withFields(entry: Entry, patch: Patch, definitions: Definitions,
   );
 }
 
-/** The fields that a patch adds, as its later operations leave them, and what it does to those that are written. */
+/** Splits a patch into the new top-level fields, with their final values, and the operations on existing fields. */
 function splitPatch(patch: Patch): { added: [string, unknown][]; inner: Patch } {
   let added = {};
   const inner: Patch = [];
@@ -57,8 +58,11 @@ function fieldIndent({ head, lines, list }: Entry): number {
   return next ? indentOf(next) - list.dashColumn : "- ".length;
 }
 
-/** If a named template may print nothing, the fields after it would fall to the container before. */
-function guarded(head: Line, text: string, definitions: Definitions, column: number): string {
+/**
+ * Wraps an `include` that may print nothing in an `if`. Otherwise the new fields would end up in the previous
+ * container.
+ */
+function guardedIfEmpty(head: Line, text: string, definitions: Definitions, column: number): string {
   const first = definitions.get(includedBy(head) ?? "")?.find(({ role }) => role === "content");
   if (first?.blocks.length === 1) return text;
   const call = (head.actions[0]?.body ?? "")
@@ -68,7 +72,10 @@ function guarded(head: Line, text: string, definitions: Definitions, column: num
   return `${indent}{{- if ${call} | trim }}${lineBreak}${text}${indent}{{- end }}${lineBreak}`;
 }
 
-/** With a word in place of each action, and a comment in place of each line of actions, most templates are YAML. */
+/**
+ * Patches a template as YAML. To make it parse, each action is swapped for a word, and each line of actions for a
+ * comment.
+ */
 export function patchTemplate(what: string, text: string, patch: Patch): string {
   const hidden: string[] = [];
   const hide = (original: string): string => `__action${hidden.push(original) - 1}__`;
@@ -77,7 +84,7 @@ export function patchTemplate(what: string, text: string, patch: Patch): string 
       ? line.text.replace(ACTION, hide)
       : `#${hide(line.text.replace(/(\r\n?|\n)$/, ""))}${lineBreakOf(text)}`,
   );
-  const document = refusing(what, () => documentOf(masked.join("")));
+  const document = orRefuse(what, () => documentOf(masked.join("")));
   const result = patchDocument(what, document, patch);
   if (result.split("__action").length - 1 !== hidden.length)
     throw new Refusal("a field to change holds a template action, which the edit would replace by its present value");

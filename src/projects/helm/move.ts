@@ -2,8 +2,8 @@
 import { Refusal } from "../render/project.ts";
 import { insert, remove, type Edit } from "../../base/edits.ts";
 import type { Template } from "./chart.ts";
-import { blockBeyond, endOf, initListsBeside, startOf, type Entry, type PodList } from "./pod-lists.ts";
-import { indentOf, linesOf, shifted, type Block, type Line } from "./template.ts";
+import { outermostBlock, blockEndOf, initListsBeside, blockStartOf, type Entry, type PodList } from "./pod-lists.ts";
+import { indentOf, linesOf, shiftedLine, type Block, type Line } from "./template.ts";
 
 export interface Move {
   readonly entry: Entry;
@@ -21,7 +21,7 @@ export function moveEdits(template: Template, containers: PodList, moves: readon
   // The blocks around the whole Pod spec stay where they are.
   const outer = containers.key.blocks;
   const column = (init?.entries.length ? init : containers).dashColumn;
-  const texts = moves.map((move) => wrapped(lines, move, outer, column - move.entry.list.dashColumn));
+  const texts = moves.map((move) => wrappedInItsBlocks(lines, move, outer, column - move.entry.list.dashColumn));
   const removals = removalsOf(lines, moves, outer);
   const indent = " ".repeat(indentOf(containers.key));
   const conditions = texts.map((text) =>
@@ -49,15 +49,15 @@ export function moveEdits(template: Template, containers: PodList, moves: readon
     let above = containers.key;
     while (lines[above.index - 1]?.role === "comment") above = lines[above.index - 1] as Line;
     // A variable that is set inside the list can only be used after it.
-    const last = endOf(containers.entries.at(-1)?.lines.at(-1) ?? above, outer);
+    const last = blockEndOf(containers.entries.at(-1)?.lines.at(-1) ?? above, outer);
     const assigns = lines
       .slice(above.index, last.index)
-      .some((it) => it.role === "assignment" && !blockBeyond(it, outer));
+      .some((it) => it.role === "assignment" && !outermostBlock(it, outer));
     return [insertAt(assigns ? last.end : above.start, text, lines, lineBreak), ...removals];
   }
 
   const key = init.key.text.replace(/ *\[\s*\]/, "");
-  const hoisted = startOf(init.key, outer);
+  const hoisted = blockStartOf(init.key, outer);
   const keyEdits =
     hoisted === init.key
       ? [{ start: init.key.start, end: init.key.end, text: key }]
@@ -65,9 +65,14 @@ export function moveEdits(template: Template, containers: PodList, moves: readon
           insert(hoisted.start, keyUnder([conditionOf(init.key, outer), ...conditions], key)),
           remove(init.key.start, init.key.end),
         ];
-  const end = endOf(init.entries.at(-1)?.lines.at(-1) ?? init.key, outer).end;
+  const end = blockEndOf(init.entries.at(-1)?.lines.at(-1) ?? init.key, outer).end;
   const insertions = moves.map(({ ahead }, index) =>
-    insertAt(ahead ? startOf(ahead.lines[0] ?? ahead.head, outer).start : end, texts[index] ?? "", lines, lineBreak),
+    insertAt(
+      ahead ? blockStartOf(ahead.lines[0] ?? ahead.head, outer).start : end,
+      texts[index] ?? "",
+      lines,
+      lineBreak,
+    ),
   );
   return [...keyEdits, ...insertions, ...removals];
 }
@@ -80,9 +85,12 @@ function insertAt(offset: number, text: string, lines: readonly Line[], lineBrea
 
 const wrappersOf = (line: Line, outer: readonly Block[]): Block[] => line.blocks.filter((it) => !outer.includes(it));
 
-/** What must hold for a line to be printed, as far as one expression can say it. */
+/**
+ * The condition of the outermost block that a line is in, apart from `outer`. Absent if there is none, or it sets a
+ * variable.
+ */
 function conditionOf(line: Line | undefined, outer: readonly Block[]): string | undefined {
-  const block = line && blockBeyond(line, outer);
+  const block = line && outermostBlock(line, outer);
   if (!block || block.expression.includes(":=")) return undefined;
   const branch = block.lines.findLastIndex(({ index }) => index < line.index);
   const expression = block.expression.replace(/\s*\n\s*/g, " ");
@@ -92,22 +100,27 @@ function conditionOf(line: Line | undefined, outer: readonly Block[]): string | 
 const operand = (condition = ""): string => (/\s/.test(condition) ? `(${condition})` : condition);
 
 /** An entry inside copies of the blocks around it, with the variables that they set before it. */
-function wrapped(lines: readonly Line[], { entry, text }: Move, outer: readonly Block[], columns: number): string {
+function wrappedInItsBlocks(
+  lines: readonly Line[],
+  { entry, text }: Move,
+  outer: readonly Block[],
+  columns: number,
+): string {
   const { head } = entry;
   const wrappers = wrappersOf(head, outer);
   if (wrappers.some((block) => block.lines.some(({ role }) => role !== "control")))
     throw new Refusal("a condition around the container shares its line with other text");
-  const opening = lines.slice(startOf(head, outer).index, head.index).filter((line) => {
+  const opening = lines.slice(blockStartOf(head, outer).index, head.index).filter((line) => {
     const direct = wrappers.some((block) => block === line.blocks.at(-1));
     return wrappers.some((block) => block.lines.includes(line)) || (direct && line.role === "assignment");
   });
   const closing = wrappers.toReversed().flatMap((block) => block.lines.slice(-1));
   const lineBreak = /(\r\n?|\n)$/.exec(text)?.[0] ?? "";
-  const parts = [...opening, ...linesOf(text), ...closing].map((line) => shifted(line, columns));
+  const parts = [...opening, ...linesOf(text), ...closing].map((line) => shiftedLine(line, columns));
   return parts.map((part) => (/[\r\n]$/.test(part) ? part : part + lineBreak)).join("");
 }
 
-/** The entries go, and so does each block that then holds nothing. */
+/** Removes the entries from their old place, and each block that is then empty. */
 function removalsOf(lines: readonly Line[], moves: readonly Move[], outer: readonly Block[]): Edit[] {
   const gone = new Set(moves.flatMap(({ entry }) => entry.lines));
   for (const block of moves.flatMap(({ entry }) => wrappersOf(entry.head, outer))) {

@@ -1,8 +1,8 @@
 // The lists of containers in a template.
 import type { ContainerList } from "../../workload/objects.ts";
-import { columnOf, indentOf, type Block, type Definitions, type Line } from "./template.ts";
+import { printedColumnOf, indentOf, type Block, type Definitions, type Line } from "./template.ts";
 
-/** What prints one entry of a list, or several: a dash and the lines under it, or one action. */
+/** The template lines of a list item: a dash and the lines under it, or one action, which may print several items. */
 export interface Entry {
   /** Its dash or action. */
   readonly head: Line;
@@ -32,7 +32,7 @@ function listAt(lines: readonly Line[], key: Line, name: ContainerList, definiti
   const content: { line: Line; column: number }[] = [];
   for (const line of lines.slice(key.index + 1)) {
     if (line.role !== "content") continue;
-    const column = columnOf(line, definitions) ?? Infinity;
+    const column = printedColumnOf(line, definitions) ?? Infinity;
     const left = key.blocks.some((block) => !line.blocks.includes(block));
     const sibling =
       column === keyColumn && (line.literal ? !/^-(\s|$)/.test(line.literal) : (content[0]?.column ?? column) > column);
@@ -48,19 +48,22 @@ function listAt(lines: readonly Line[], key: Line, name: ContainerList, definiti
     const last = content[(heads[count + 1] ?? content.length) - 1]?.line as Line;
     let start = head.index;
     while (lines[start - 1]?.role === "comment") start--;
-    entries.push({ head, list, lines: lines.slice(start, endOf(last, head.blocks).index + 1) });
+    entries.push({ head, list, lines: lines.slice(start, blockEndOf(last, head.blocks).index + 1) });
   });
   return list;
 }
 
-/** The outermost block around a line that is not among these. */
-export const blockBeyond = (line: Line, outer: readonly Block[]): Block | undefined =>
+/** The outermost block around a line that is not in `outer`. */
+export const outermostBlock = (line: Line, outer: readonly Block[]): Block | undefined =>
   line.blocks.find((block) => !outer.includes(block));
 
-/** The line itself, or the end of the blocks that are open there and are not among these. */
-export const endOf = (line: Line, outer: readonly Block[]): Line => blockBeyond(line, outer)?.lines.at(-1) ?? line;
+/** The `end` line of that block, or the line itself if there is no such block. */
+export const blockEndOf = (line: Line, outer: readonly Block[]): Line =>
+  outermostBlock(line, outer)?.lines.at(-1) ?? line;
 
-export const startOf = (line: Line, outer: readonly Block[]): Line => blockBeyond(line, outer)?.lines[0] ?? line;
+/** The line that opens that block, or the line itself. */
+export const blockStartOf = (line: Line, outer: readonly Block[]): Line =>
+  outermostBlock(line, outer)?.lines[0] ?? line;
 
 /** The `initContainers` of the same Pod spec: no line between the two keys stands further left. */
 export function initListsBeside(lines: readonly Line[], lists: readonly PodList[], { key }: PodList): PodList[] {

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import type { Path } from "../../base/json.ts";
 import { quote } from "../../base/text.ts";
 import { pointer } from "../../base/patch.ts";
-import { namesIn, type Change } from "../render/change.ts";
+import { namesOfItems, type Change } from "../render/change.ts";
 import { Refusal, type Project } from "../render/project.ts";
-import { shown, type Workspace } from "../render/workspace.ts";
+import { shownPath, type Workspace } from "../render/workspace.ts";
 import { lineBreakOf } from "../../yaml/text.ts";
 import { applyEdits, type Edit } from "../../base/edits.ts";
 import { renderChart, type Chart, type ChartRendering, type Trace } from "./chart.ts";
@@ -33,7 +33,7 @@ type Target = { readonly change: Change; readonly name: string } & (
 /** `others` are the charts that are given the same `--values`. */
 export function chartProject(chart: Chart, others: readonly Chart[]): Project {
   return {
-    file: shown(join(chart.folder, "Chart.yaml")),
+    file: shownPath(join(chart.folder, "Chart.yaml")),
     render: (workspace, onProblem) => [renderChart(chart, workspace, onProblem)],
     fix(workspace, [first], changes) {
       const rendering = first as ChartRendering;
@@ -44,7 +44,7 @@ export function chartProject(chart: Chart, others: readonly Chart[]): Project {
       );
       const templated = editOutside(editTemplates(workspace, rendering, targets), rendering, changes);
       const traces = targets.flatMap((target) => (target.list ? [] : [target.trace]));
-      // A chart may have several keys for init containers, of which some reach other workloads too.
+      // A chart may have several keys for init containers, and some affect other workloads too. Each key is tried.
       const attempts = Math.max(1, ...targets.map((target) => (target.list ? target.keys.length : 0)));
       let refusal: Refusal | undefined;
       for (let attempt = 0; attempt < attempts; attempt++) {
@@ -67,16 +67,22 @@ export function chartProject(chart: Chart, others: readonly Chart[]): Project {
   };
 }
 
-/** The chart's own keys were tried, and reach other workloads or are not read by this template. */
+/**
+ * Advice for when none of the chart's keys for init containers works: each affects other workloads, or this template
+ * ignores it.
+ */
 function adviceFor(target: Target): string[] {
   if (!target.list) return [];
   const { name, list, keys, trace, subchart } = target;
   if (trace && keys.length > 0) return newKeyAdvice(list, subchart, trace);
-  return [`${quote(name)} comes from ${showKey(list.path)} in ${quote(shown(list.file))}`];
+  return [`${quote(name)} comes from ${showKey(list.path)} in ${quote(shownPath(list.file))}`];
 }
 
-/** An entry that prints whatever the values hold must stay: with other values it may print work. */
-function takesAnyContainer({ template, entry: { head, list } }: Trace): boolean {
+/**
+ * Whether an entry prints whatever containers the values hold. It must not move, since with other values it may print
+ * the work.
+ */
+function printsAnyContainer({ template, entry: { head, list } }: Trace): boolean {
   if (head.blocks.some((block) => block.keyword === "range" && !list.key.blocks.includes(block))) return true;
   const heads = template.definitions.get(includedBy(head) ?? "")?.filter(({ role }) => role === "content") ?? [head];
   return (
@@ -87,7 +93,7 @@ function takesAnyContainer({ template, entry: { head, list } }: Trace): boolean 
 
 function targetOf(chart: Chart, workspace: Workspace, rendering: ChartRendering, change: Change, name: string): Target {
   const trace = rendering.traceOf(change.workload, name);
-  if (trace && !takesAnyContainer(trace)) return { change, name, trace };
+  if (trace && !printsAnyContainer(trace)) return { change, name, trace };
   const subchart = subchartOf(rendering.sourceOf(change.workload));
   const list = findInValues(chart, workspace, name, subchart, trace);
   if (list)
@@ -123,19 +129,20 @@ function editAllValues(chart: Chart, start: Workspace, targets: readonly Target[
   return workspace;
 }
 
-/** Volumes, annotations and the like, in the template that holds the containers. */
+/** Edits what is outside the containers, such as volumes and annotations, in the template that holds them. */
 function editOutside(workspace: Workspace, rendering: ChartRendering, changes: readonly Change[]): Workspace {
   const texts = new Map<string, string>();
   for (const { workload, outside } of changes) {
     const path = rendering.traceOf(workload, workload.spec.containers[0]?.name ?? "")?.template.path;
     if (outside.length > 0 && path !== undefined && !texts.has(path))
-      texts.set(path, patchTemplate(shown(path), workspace.read(path), outside));
+      texts.set(path, patchTemplate(shownPath(path), workspace.read(path), outside));
   }
   return workspace.with(texts);
 }
 
 function editTemplates(workspace: Workspace, rendering: ChartRendering, targets: readonly Target[]): Workspace {
-  // One template may print many workloads. The first decides, and the rendering shows whether that suits the rest.
+  // One template may print many workloads. It is edited for the first of them, and rendering it again checks the
+  // others.
   const written = targets.flatMap((target) => (target.list ? [] : [target]));
   const distinct = written.filter((it) => it === written.find(({ trace }) => trace.entry === it.trace.entry));
   const edits = [...new Set(distinct.map(({ change }) => change))].flatMap((change) =>
@@ -175,7 +182,7 @@ function editsFor(
     else edits.push({ path, start: entry.lines[0]?.start ?? 0, end: entry.lines.at(-1)?.end ?? 0, text });
   }
   if (moves.length === 0) return edits;
-  const pod = namesIn(workload.spec.containers)
+  const pod = namesOfItems(workload.spec.containers)
     .map(traceOf)
     .find((trace) => trace !== undefined);
   if (!pod || moves.some(({ entry }) => !pod.template.lists.includes(entry.list)))

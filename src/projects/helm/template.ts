@@ -17,14 +17,14 @@ export interface Block {
 
 export interface Line extends Span {
   readonly index: number;
-  /** An action that runs over several lines makes them one. */
+  /** The lines that one action spans count as a single line. */
   readonly text: string;
   readonly actions: readonly Action[];
   /** Its text outside the actions, trimmed. */
   readonly literal: string;
   /** Only a line of `content` prints YAML. */
   readonly role: "content" | "comment" | "blank" | "control" | "assignment";
-  /** Those that it lies inside, the outermost first. */
+  /** The blocks that it lies inside, the outermost first. */
   readonly blocks: readonly Block[];
 }
 
@@ -85,7 +85,7 @@ function roleOf(literal: string, actions: readonly Action[]): Line["role"] {
 
 export const indentOf = ({ text }: Line): number => text.search(/[^ ]|$/);
 
-/** The named template that a line of nothing but actions prints. */
+/** The named template that a line prints, if the line holds only actions. */
 export const includedBy = (line: Line): string | undefined =>
   line.literal ? undefined : /\b(?:include|template)\s+"([^"]+)"/.exec(line.text)?.[1];
 
@@ -98,7 +98,7 @@ export function definitionsIn(lines: readonly Line[]): [string, Line[]][] {
 }
 
 /** The column of what a line of content prints, if the template shows it. */
-export function columnOf(line: Line, definitions: Definitions): number | undefined {
+export function printedColumnOf(line: Line, definitions: Definitions): number | undefined {
   if (line.literal) return indentOf(line);
   const [, pipe, columns = "0"] = INDENT.exec(line.text) ?? [];
   const trimmed = line.text.trimStart().startsWith("{{-");
@@ -110,7 +110,7 @@ export function columnOf(line: Line, definitions: Definitions): number | undefin
 }
 
 /** A line that prints its output further to the right, or to the left. */
-export function shifted(line: Line, columns: number): string {
+export function shiftedLine(line: Line, columns: number): string {
   const { text, role, literal } = line;
   if (columns === 0 || role === "blank") return text;
   const piped = text.replace(ACTION, (action) =>

@@ -6,14 +6,14 @@ import { printable, quote } from "../../base/text.ts";
 import { pointer, patchUnder, type Patch } from "../../base/patch.ts";
 import { isFile } from "../../disk/read.ts";
 import { SourceError } from "../../yaml/source-error.ts";
-import { indexAmong, namesIn, type Change } from "../render/change.ts";
+import { indexAmong, namesOfItems, type Change } from "../render/change.ts";
 import { Refusal } from "../render/project.ts";
-import { documentOf, patchDocument, refusing } from "../render/text-patch.ts";
-import { shown, type Workspace } from "../render/workspace.ts";
-import type { Document } from "../../yaml/document.ts";
+import { patchDocument, orRefuse } from "../render/text-patch.ts";
+import { documentOf, tryParse, type Document } from "../../yaml/document.ts";
+import { shownPath, type Workspace } from "../render/workspace.ts";
 import { splitDocuments } from "../../yaml/split.ts";
 import type { Chart, Trace } from "./chart.ts";
-import { initListsBeside, startOf } from "./pod-lists.ts";
+import { initListsBeside, blockStartOf } from "./pod-lists.ts";
 import { indentOf, type Line } from "./template.ts";
 
 /** A list of containers in a values file. Some charts take it as text, which they pass to `tpl`. */
@@ -24,29 +24,27 @@ export interface ValuesList {
 
 const INIT_KEY = /init.*containers?$|^extraInit/i;
 
-/** Names that charts often give the key, for a template that cannot be read. */
+/** The usual names of a chart's key for init containers. They are tried if the template does not show its own. */
 const USUAL_INIT_KEYS = ["extraInitContainers", "initContainers"];
 
 function readValues(workspace: Workspace, file: string): Document {
   const documents = [...splitDocuments(workspace.read(file))].map((chunk) =>
-    refusing(shown(file), () => ({ ...documentOf(chunk.text), start: chunk.start })),
+    orRefuse(shownPath(file), () => ({ ...documentOf(chunk.text), start: chunk.start })),
   );
   return documents.find(({ value }) => value !== null) ?? documentOf("");
 }
 
-function itemsOf(value: unknown): unknown {
-  try {
-    return typeof value === "string" && value.includes("image") ? documentOf(value).value : value;
-  } catch (error) {
-    if (error instanceof SourceError) return undefined;
-    throw error;
-  }
+/** A list of containers that is written as text is parsed. Any other value is returned as it is. */
+function parsedIfText(value: unknown): unknown {
+  if (typeof value !== "string" || !value.includes("image")) return value;
+  const document = tryParse({ text: value });
+  return document instanceof SourceError ? undefined : document.value;
 }
 
 function listsWith(name: string, value: unknown, path: Path): Path[] {
   if (isRecord(value)) return Object.entries(value).flatMap(([key, child]) => listsWith(name, child, [...path, key]));
-  const items = itemsOf(value);
-  return valueAt(items, [namesIn(items).indexOf(name), "image"]) === undefined ? [] : [path];
+  const items = parsedIfText(value);
+  return valueAt(items, [namesOfItems(items).indexOf(name), "image"]) === undefined ? [] : [path];
 }
 
 /** The paths after `.Values` in some lines. */
@@ -59,16 +57,16 @@ const startsWith = (path: Path, start: Path): boolean => start.every((key, index
 export const subchartOf = (source: string): string[] =>
   Array.from(source.split("/templates/")[0]?.matchAll(/\/charts\/([^/]+)/g) ?? [], ([, name = ""]) => name);
 
-const usedAround = ({ template, entry }: Trace): string[][] =>
-  valuesUsedBy(template.lines.slice(startOf(entry.head, entry.list.key.blocks).index, entry.head.index + 1));
+const valuesUsedAround = ({ template, entry }: Trace): string[][] =>
+  valuesUsedBy(template.lines.slice(blockStartOf(entry.head, entry.list.key.blocks).index, entry.head.index + 1));
 
-/** The list that a container comes from. A later file overrides an earlier one. */
+/** The list that a container comes from. Later values files override earlier ones. */
 export function findInValues(chart: Chart, workspace: Workspace, name: string, subchart: Path, trace?: Trace) {
   const files = [join(chart.folder, "values.yaml"), ...chart.values].filter(isFile).toReversed();
   const lists = files.flatMap((file) =>
     listsWith(name, readValues(workspace, file).value, []).map((path): ValuesList => ({ file, path })),
   );
-  const used = trace ? usedAround(trace).map((path) => [...subchart, ...path]) : [];
+  const used = trace ? valuesUsedAround(trace).map((path) => [...subchart, ...path]) : [];
   const isUsed = ({ path }: ValuesList): boolean =>
     used.some((it) => it.length === path.length && startsWith(path, it));
   return lists.find(isUsed) ?? lists.find(({ path }) => used.length === 0 || used.some((it) => startsWith(path, it)));
@@ -82,7 +80,7 @@ export function initKeysFor({ file, path }: ValuesList, subchart: Path, trace?: 
   const { template, entry } = trace;
   const inits = initListsBeside(template.lines, template.lists, entry.list);
   const lines = inits.flatMap(({ key, entries }) =>
-    template.lines.slice(startOf(key, entry.list.key.blocks).index, (entries.at(-1)?.head ?? key).index + 1),
+    template.lines.slice(blockStartOf(key, entry.list.key.blocks).index, (entries.at(-1)?.head ?? key).index + 1),
   );
   const shared = (other: Path): number => other.findIndex((key, index) => key !== path[index]);
   const keys = valuesUsedBy(lines)
@@ -97,8 +95,9 @@ export function initKeysFor({ file, path }: ValuesList, subchart: Path, trace?: 
 }
 
 /**
- * A file such as `values-prod.yaml`, or a parent chart's values, replaces each list that it sets. If it sets just one of
- * the two that a container moves between, it would render the container twice, lose it or gain it. @throws Refusal
+ * A file such as `values-prod.yaml`, or a parent chart's values, replaces each list that it sets. If it sets only one
+ * of the two lists that a container moves between, it would render the container twice, lose it or gain it. @throws
+ * Refusal
  */
 export function assertNotOverridden(chart: Chart, workspace: Workspace, from: ValuesList, to: Path): void {
   if (from.file !== join(chart.folder, "values.yaml")) return;
@@ -108,9 +107,9 @@ export function assertNotOverridden(chart: Chart, workspace: Workspace, from: Va
       .map((path) => [...under, ...path])
       .filter((path) => valueAt(value, path) !== undefined);
     if (!set || both) continue;
-    const name = quote(shown(file));
+    const name = quote(shownPath(file));
     throw new Refusal(`${name} overrides ${showKey(set)}, and would have to change as well`, [
-      `move it from ${showKey(from.path)} to ${showKey(to)} in ${quote(shown(from.file))}, and set both keys in ${name}`,
+      `move it from ${showKey(from.path)} to ${showKey(to)} in ${quote(shownPath(from.file))}, and set both keys in ${name}`,
     ]);
   }
 }
@@ -133,21 +132,21 @@ export function newKeyAdvice({ file, path }: ValuesList, subchart: Path, { templ
   const column = inits[0]?.dashColumn ?? entry.list.dashColumn;
   const indent = " ".repeat(indentOf(entry.list.key));
   return [
-    `add this in ${printable(shown(template.path))}, ${where}:`,
+    `add this in ${printable(shownPath(template.path))}, ${where}:`,
     `${indent}{{- with .Values.${showKey(key.slice(subchart.length))} }}`,
     ...(inits.length > 0 ? [] : [`${indent}initContainers:`]),
     `${" ".repeat(column)}{{- toYaml . | nindent ${column} }}`,
     `${indent}{{- end }}`,
-    `and in ${printable(shown(file))}, move the container from ${showKey(path)} to ${showKey(key)}`,
+    `and in ${printable(shownPath(file))}, move the container from ${showKey(path)} to ${showKey(key)}`,
   ];
 }
 
 export const showKey = (path: Path): string => printable(path.join("."));
 
-/** The values file with one container of a change edited, and moved to another key if `to` is given. */
+/** The values file with the change made to the named container, and moved to another key if `to` is given. */
 export function editValues(workspace: Workspace, from: ValuesList, name: string, change: Change, to?: Path): string {
   const document = readValues(workspace, from.file);
-  const what = shown(from.file);
+  const what = shownPath(from.file);
   const patch =
     typeof valueAt(document.value, from.path) === "string"
       ? textPatch(document.value, from.path, name, change, to)
@@ -161,16 +160,16 @@ export function editValues(workspace: Workspace, from: ValuesList, name: string,
 }
 
 function listPatch(root: unknown, from: Path, name: string, { fields, order }: Change, to?: Path): Patch {
-  const item = [...from, namesIn(valueAt(root, from)).indexOf(name)];
+  const item = [...from, namesOfItems(valueAt(root, from)).indexOf(name)];
   const edits = patchUnder(item, fields.get(name) ?? []);
   if (!to) return edits;
-  const others = namesIn(valueAt(root, to)).filter((other) => other !== name);
-  const create = isList(valueAt(root, to)) ? [] : [setting(root, to, [])];
+  const others = namesOfItems(valueAt(root, to)).filter((other) => other !== name);
+  const create = isList(valueAt(root, to)) ? [] : [operationToSet(root, to, [])];
   const path = pointer([...to, indexAmong(others, name, order)]);
   return [...edits, ...create, { op: "move", from: pointer(item), path }];
 }
 
-/** The two texts are edited as two lists of one document. */
+/** For lists that are written as text: both are put into a scratch document, and edited there as real lists. */
 function textPatch(root: unknown, from: Path, name: string, change: Change, to?: Path): Patch {
   const textAt = (path: Path): string => {
     const value = valueAt(root, path);
@@ -178,14 +177,14 @@ function textPatch(root: unknown, from: Path, name: string, change: Change, to?:
   };
   const apart = to !== undefined && pointer(to) !== pointer(from);
   const what = quote(showKey(from));
-  const document = refusing(what, () => documentOf(`to:\n${apart ? textAt(to) : ""}from:\n${textAt(from)}`));
+  const document = orRefuse(what, () => documentOf(`to:\n${apart ? textAt(to) : ""}from:\n${textAt(from)}`));
   const patch = listPatch(document.value, ["from"], name, change, to && [apart ? "to" : "from"]);
   const [, moved = "", left = ""] = patchDocument(what, document, patch).split(/^(?:to|from):.*\n/m);
-  return [setting(root, from, left), ...(apart ? [setting(root, to, moved)] : [])];
+  return [operationToSet(root, from, left), ...(apart ? [operationToSet(root, to, moved)] : [])];
 }
 
 /** Sets a value, and makes the maps above it that the file lacks. */
-function setting(root: unknown, path: Path, value: unknown): Patch[number] {
+function operationToSet(root: unknown, path: Path, value: unknown): Patch[number] {
   const depth = path.findIndex(
     (_, index) => index === path.length - 1 || !isRecord(valueAt(root, path.slice(0, index + 1))),
   );

@@ -4,17 +4,17 @@ import { quote } from "../../base/text.ts";
 import { reread, type Workload } from "../../workload/workload.ts";
 import { withPatch } from "../../base/patch.ts";
 import type { ReadDocument } from "../../manifests/documents.ts";
-import { indexAmong, namesIn, type Change } from "../render/change.ts";
-import { differences, objectsOf, showDifference } from "../render/compare.ts";
+import { indexAmong, namesOfItems, type Change } from "../render/change.ts";
+import { differences, comparableObjects, showDifference } from "../render/compare.ts";
 import { RenderError } from "../render/program.ts";
 import { readRendered, Refusal, workloadsIn } from "../render/project.ts";
-import { refusing } from "../render/text-patch.ts";
-import { shown, type Workspace } from "../render/workspace.ts";
+import { orRefuse } from "../render/text-patch.ts";
+import { shownPath, type Workspace } from "../render/workspace.ts";
 import { helmTemplate, templatePaths, type Chart, type Trace } from "./chart.ts";
 import { initListsBeside } from "./pod-lists.ts";
 import { ACTION, includedBy, linesOf, type Block } from "./template.ts";
 
-type Planned = (workload: Workload) => Workload | undefined;
+type PlannedVersionOf = (workload: Workload) => Workload | undefined;
 
 /** @throws Refusal unless the edit changes each rendering by just what is planned. */
 export function verifyChart(
@@ -25,27 +25,35 @@ export function verifyChart(
   traces: readonly Trace[],
 ): void {
   const render = (workspace: Workspace): ReadDocument[] => readRendered("", helmTemplate(chart, workspace));
-  function compare(old: Workspace, edited: Workspace, rendered: readonly ReadDocument[], planned: Planned, when = "") {
+  function compare(
+    old: Workspace,
+    edited: Workspace,
+    rendered: readonly ReadDocument[],
+    planned: PlannedVersionOf,
+    when = "",
+  ) {
     let actual: unknown[];
     try {
-      actual = objectsOf(render(edited));
+      actual = comparableObjects(render(edited));
     } catch (error) {
       if (!(error instanceof RenderError)) throw error;
       throw new Refusal(`the chart would not render after the edit${when}`);
     }
-    const expected = objectsOf(rendered, planned);
+    const expected = comparableObjects(rendered, planned);
     const found = differences(expected, actual);
     // Generated passwords, certificates and dates differ between any two renderings.
-    const random = found.length > 0 ? differences(objectsOf(rendered), objectsOf(render(old))) : [];
+    const random = found.length > 0 ? differences(comparableObjects(rendered), comparableObjects(render(old))) : [];
     const wrong = found.find((pointer) => !random.includes(pointer));
-    if (wrong) throw new Refusal(`the edit would leave ${showDifference(expected, wrong)} other than planned${when}`);
+    if (wrong) throw new Refusal(`after the edit, ${showDifference(expected, wrong)} would not be as planned${when}`);
   }
 
   compare(before, after, documents, (workload) => changes.find((it) => it.workload === workload)?.after);
   const paths = templatePaths(chart.folder);
-  for (const { expression, value } of switchesOf(traces)) {
+  for (const { expression, value } of conditionsToForce(traces)) {
     const force = (workspace: Workspace): Workspace =>
-      workspace.with(paths.map((path) => [path, forced(workspace.read(path), expression, value)] as const));
+      workspace.with(
+        paths.map((path) => [path, withConditionForced(workspace.read(path), expression, value)] as const),
+      );
     let rendered: ReadDocument[];
     try {
       rendered = render(force(before));
@@ -54,7 +62,7 @@ export function verifyChart(
       if (error instanceof RenderError) continue;
       throw error;
     }
-    if (differences(objectsOf(documents), objectsOf(rendered)).length === 0) continue;
+    if (differences(comparableObjects(documents), comparableObjects(rendered)).length === 0) continue;
     const when = ` when ${quote(expression)} is ${value ? "on" : "off"}`;
     compare(force(before), force(after), rendered, plannedIn(rendered, documents, changes), when);
   }
@@ -68,14 +76,15 @@ export function verifyUntouched(chart: Chart, [before, after]: readonly [Workspa
     verifyChart(chart, [before, after], readRendered("", helmTemplate(chart, before)), [], []);
   } catch (error) {
     if (!(error instanceof Refusal || error instanceof RenderError)) throw error;
-    throw new Refusal(`the edit of ${quote(shown(shared))} may also change the chart ${quote(shown(chart.folder))}`, [
-      "or give each chart a values file of its own, and fix one chart at a time",
-    ]);
+    throw new Refusal(
+      `the edit of ${quote(shownPath(shared))} may also change the chart ${quote(shownPath(chart.folder))}`,
+      ["or give each chart a values file of its own, and fix one chart at a time"],
+    );
   }
 }
 
 /** The conditions around and inside the edited entries and the list that they join. */
-function switchesOf(traces: readonly Trace[]): { expression: string; value: boolean }[] {
+function conditionsToForce(traces: readonly Trace[]): { expression: string; value: boolean }[] {
   const blocks = traces.flatMap(({ template: { lines, lists, definitions }, entry }): Block[] => {
     const inits = initListsBeside(lines, lists, entry.list);
     const heads = [...inits.flatMap(({ key, entries }) => [key, ...entries.map(({ head }) => head)]), ...entry.lines];
@@ -94,8 +103,8 @@ function switchesOf(traces: readonly Trace[]): { expression: string; value: bool
   );
 }
 
-/** Replaces an expression in every condition that holds it, so that the conditions which an edit wrote follow too. */
-function forced(text: string, expression: string, value: boolean): string {
+/** Replaces an expression in every condition that holds it, including the conditions that the edit itself wrote. */
+function withConditionForced(text: string, expression: string, value: boolean): string {
   const literal = expression.replace(/[^\w\s]/g, "\\$&").replace(/\s+/g, "\\s+");
   const whole = new RegExp(`(?<=[\\s(])${literal}(?=[\\s)]|\\}\\}$)`, "g");
   return text.replace(ACTION, (action) =>
@@ -105,32 +114,32 @@ function forced(text: string, expression: string, value: boolean): string {
   );
 }
 
-/** In another configuration, the same containers must change in the same way, as far as they are there. */
+/** With a condition reversed, each changed container that is still rendered must change in the same way. */
 function plannedIn(
   rendered: readonly ReadDocument[],
   original: readonly ReadDocument[],
   changes: readonly Change[],
-): Planned {
+): PlannedVersionOf {
   const [these, those] = [workloadsIn(rendered), workloadsIn(original)];
   return (workload) => {
     const twin = these.length === those.length ? those[these.indexOf(workload)] : undefined;
     const change = changes.find(({ workload: it }) =>
       twin ? it === twin : it.kind === workload.kind && it.name === workload.name,
     );
-    return change && applied(workload, change);
+    return change && withChange(workload, change);
   };
 }
 
-function applied(workload: Workload, { moved, order, fields, outside }: Change): Workload {
-  const object = refusing("every configuration", () => withPatch(workload.object, outside));
+function withChange(workload: Workload, { moved, order, fields, outside }: Change): Workload {
+  const object = orRefuse("every configuration", () => withPatch(workload.object, outside));
   const { path, spec } = reread(workload, object);
   const edited = (list: typeof spec.containers = []) =>
-    list.map((it) => refusing("every configuration", () => withPatch(it, fields.get(it.name) ?? [])));
+    list.map((it) => orRefuse("every configuration", () => withPatch(it, fields.get(it.name) ?? [])));
   const [regular, init] = [edited(spec.containers), edited(spec.initContainers ?? [])];
   const initContainers = init.filter(({ name }) => !moved.includes(name));
   for (const name of moved) {
     const found = [...regular, ...init].filter((it) => it.name === name);
-    initContainers.splice(indexAmong(namesIn(initContainers), name, order), 0, ...found);
+    initContainers.splice(indexAmong(namesOfItems(initContainers), name, order), 0, ...found);
   }
   const containers = regular.filter(({ name }) => !moved.includes(name));
   return reread(workload, withValue(object, [...path, "spec"], { ...spec, containers, initContainers }));

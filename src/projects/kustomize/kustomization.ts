@@ -4,14 +4,14 @@ import { dirname, resolve } from "node:path";
 import { isList, valueAt, type Path } from "../../base/json.ts";
 import { SourceError } from "../../yaml/source-error.ts";
 import type { Workspace } from "../render/workspace.ts";
-import { parseDocument, type Document } from "../../yaml/document.ts";
+import { tryParse, type Document } from "../../yaml/document.ts";
 import { splitDocuments } from "../../yaml/split.ts";
 
 /** A patch or a replacement: a whole file, or a text inside the kustomization. */
 export interface PatchReference {
   readonly file: string;
   readonly inline?: Path;
-  /** What it applies to. A strategic merge patch without one names its object itself. */
+  /** What it applies to. A strategic merge patch with no target names its object itself. */
   readonly target?: unknown;
 }
 
@@ -30,19 +30,14 @@ export interface Kustomization {
 }
 
 /** What cannot be parsed is left for kustomize, or for `check` on the file itself, to report. */
-export function documentsOf(text: string): Document[] {
+export function readableDocumentsOf(text: string): Document[] {
   return [...splitDocuments(text)].flatMap((chunk) => {
-    try {
-      const document = parseDocument(chunk);
-      return document.value === null ? [] : [document];
-    } catch (error) {
-      if (error instanceof SourceError) return [];
-      throw error;
-    }
+    const document = tryParse(chunk);
+    return document instanceof SourceError || document.value === null ? [] : [document];
   });
 }
 
-export function textOf(workspace: Workspace, file: string): string {
+export function textOrEmpty(workspace: Workspace, file: string): string {
   try {
     return workspace.read(file);
   } catch {
@@ -51,7 +46,7 @@ export function textOf(workspace: Workspace, file: string): string {
 }
 
 export function readKustomization(workspace: Workspace, file: string): Kustomization | undefined {
-  const [document] = documentsOf(textOf(workspace, file));
+  const [document] = readableDocumentsOf(textOrEmpty(workspace, file));
   if (!document) return undefined;
   const listAt = (key: string): readonly unknown[] => {
     const list = valueAt(document.value, [key]);

@@ -1,8 +1,8 @@
-// A manifest, or a strategic merge patch of it, which names containers.
+// Adapts a manifest, or a strategic merge patch of it. Both refer to containers by name.
 import { isList, valueAt, type Path } from "../../base/json.ts";
 import { pointer, patchUnder, type Patch } from "../../base/patch.ts";
 import type { ContainerList } from "../../workload/objects.ts";
-import { indexAmong, LISTS, namesIn } from "../render/change.ts";
+import { indexAmong, LISTS, namesOfItems } from "../render/change.ts";
 import { Refusal } from "../render/project.ts";
 import { textAt, type Layer } from "./tree.ts";
 import type { Lists, Walk } from "./walk.ts";
@@ -12,7 +12,7 @@ const isKnown = (lists: Lists, name: string): boolean => LISTS.some((list) => li
 
 /** Kustomize puts the entries that a patch names ahead of the others. */
 function merge(lists: Lists, list: ContainerList, items: readonly unknown[]): void {
-  const names = namesIn(items);
+  const names = namesOfItems(items);
   const kept = replacesList(items) ? [] : lists[list].filter((name) => !names.includes(name));
   lists[list] = [...names.filter((name, index) => name && directiveOf(items[index]) !== "delete"), ...kept];
 }
@@ -22,7 +22,7 @@ const replacesList = (items: readonly unknown[]): boolean =>
 
 type Items = Record<ContainerList, unknown[]>;
 
-/** The manifest itself counts as a patch of nothing. */
+/** The manifest itself is treated as a merge into an empty object. */
 export function adaptMerge(walk: Walk, layer: Layer): Patch {
   const { change, before, after } = walk;
   const spec = [...layer.path, ...walk.spec];
@@ -40,7 +40,7 @@ export function adaptMerge(walk: Walk, layer: Layer): Patch {
   const dropped = replacesList(items.containers) ? before.containers : [];
   for (const list of LISTS) merge(before, list, items[list]);
   for (const name of change.gone) {
-    const index = namesIn(items.containers).indexOf(name);
+    const index = namesOfItems(items.containers).indexOf(name);
     if (index < 0) continue;
     patch.push({ op: "remove", path: pointer([...spec, "containers", index]) });
     items.containers.splice(index, 1);
@@ -50,10 +50,10 @@ export function adaptMerge(walk: Walk, layer: Layer): Patch {
   return patch;
 }
 
-/** The layer that brings a container in gets its new fields. */
+/** A container's new fields go into the layer that first defines it. */
 function newFields({ change, before }: Walk, spec: Path, items: Items): Patch {
   return LISTS.flatMap((list) =>
-    namesIn(items[list]).flatMap((name, index) => {
+    namesOfItems(items[list]).flatMap((name, index) => {
       const isNew = !isKnown(before, name) || replacesList(items[list]);
       const defines = isNew && directiveOf(items[list][index]) !== "delete";
       return defines ? patchUnder([...spec, list, index], change.fields.get(name) ?? []) : [];
@@ -73,25 +73,25 @@ function moves(
   const has = (list: ContainerList): boolean => isList(valueAt(document.value, [...path, ...spec, list]));
   const patch: Patch = [];
   const join = (name: string, item: unknown): string => {
-    const index = indexAmong(namesIn(initContainers), name, change.order);
+    const index = indexAmong(namesOfItems(initContainers), name, change.order);
     initContainers.splice(index, 0, item);
     return at("initContainers", index);
   };
   const add = (value: { name: string; $patch?: string }) =>
     patch.push({ op: "add", path: join(value.name, value), value });
   for (const name of change.moved) {
-    const list = LISTS.find((it) => namesIn(items[it]).includes(name));
-    const index = list ? namesIn(items[list]).indexOf(name) : -1;
+    const list = LISTS.find((it) => namesOfItems(items[it]).includes(name));
+    const index = list ? namesOfItems(items[list]).indexOf(name) : -1;
     if (list) patch.push({ op: "move", from: at(list, index), path: join(name, items[list].splice(index, 1)[0]) });
     else if (dropped.includes(name)) add({ name, $patch: "delete" });
   }
   if (patch.length === 0) return patch;
   if (kind === "merge") {
     // Naming the init containers that go first keeps them there.
-    const named = namesIn(initContainers.filter((item) => directiveOf(item) !== "delete"));
+    const named = namesOfItems(initContainers.filter((item) => directiveOf(item) !== "delete"));
     const ahead = change.order.slice(0, Math.max(0, ...named.map((name) => change.order.indexOf(name))));
     for (const name of ahead)
-      if (after.initContainers.includes(name) && !namesIn(initContainers).includes(name)) add({ name });
+      if (after.initContainers.includes(name) && !namesOfItems(initContainers).includes(name)) add({ name });
     if (containers.length === 0 && has("containers")) patch.push({ op: "remove", path: at("containers") });
   }
   return has("initContainers") ? patch : [{ op: "add", path: at("initContainers"), value: [] }, ...patch];

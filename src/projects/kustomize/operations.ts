@@ -1,14 +1,14 @@
-// A JSON patch, which counts containers. Each function gives the edits to one of its operations.
+// Adapts a JSON patch, which refers to containers by index. Each function gives the edits to one of its operations.
 import { isList, valueAt, type Path } from "../../base/json.ts";
 import { pointer, keysOf, patchUnder, type Patch } from "../../base/patch.ts";
 import type { ContainerList } from "../../workload/objects.ts";
-import { indexAmong, LISTS, namesIn } from "../render/change.ts";
+import { indexAmong, LISTS, namesOfItems } from "../render/change.ts";
 import { Refusal } from "../render/project.ts";
-import { shown } from "../render/workspace.ts";
+import { shownPath } from "../render/workspace.ts";
 import { textAt, type Layer } from "./tree.ts";
-import { relocated, type Walk } from "./walk.ts";
+import { placeAfterEdit, type Walk } from "./walk.ts";
 
-interface Written extends Walk {
+interface OperationInPatch extends Walk {
   readonly file: string;
   readonly operation: unknown;
   /** Its place in the patch. */
@@ -18,22 +18,22 @@ interface Written extends Walk {
 export function adaptOperations(walk: Walk, { document, file }: Layer): Patch {
   const operations = isList(document.value) ? document.value : [];
   const patches = operations.map((operation, position) => adaptOperation({ ...walk, file, operation, position }));
-  // From the last to the first, so that an operation that becomes several shifts none that is still to be edited.
+  // From the last to the first, so that replacing one operation by several does not shift those still to be edited.
   return patches.toReversed().flat();
 }
 
-function adaptOperation(written: Written): Patch {
+function adaptOperation(written: OperationInPatch): Patch {
   const op = textAt(written.operation, ["op"]);
   const [from, to] = [targetOf(written, "from"), targetOf(written, "path")];
   const follow = (key: string, { list, index = "", inside }: Target): Patch =>
-    pointing(written, key, [...relocated(written, list, Number(index)), ...inside]);
+    repoint(written, key, [...placeAfterEdit(written, list, Number(index)), ...inside]);
   const source = from?.index === undefined ? [] : follow("from", from);
   if (!to) return source;
-  if (to.index === undefined) return op === "test" ? [] : wholeList(written, to.list);
+  if (to.index === undefined) return op === "test" ? [] : adaptWholeList(written, to.list);
   if (to.inside.length > 0 || op === "test") return [...source, ...follow("path", to)];
   return op === "add"
-    ? addition(written, to.list, to.index)
-    : [...source, ...substitution(written, to.list, Number(to.index))];
+    ? adaptAdd(written, to.list, to.index)
+    : [...source, ...adaptRemoveOrReplace(written, to.list, Number(to.index))];
 }
 
 interface Target {
@@ -42,7 +42,7 @@ interface Target {
   readonly inside: Path;
 }
 
-function targetOf({ operation, spec }: Written, key: string): Target | undefined {
+function targetOf({ operation, spec }: OperationInPatch, key: string): Target | undefined {
   const [text, prefix] = [textAt(operation, [key]) ?? "", pointer(spec)];
   const [name, index, ...inside] = text.startsWith(`${prefix}/`) ? keysOf(text.slice(prefix.length)) : [];
   const list = LISTS.find((it) => it === name);
@@ -50,27 +50,30 @@ function targetOf({ operation, spec }: Written, key: string): Target | undefined
 }
 
 /** Makes the operation's `path` or `from` lead to a place in the Pod spec. */
-function pointing({ operation, position, spec }: Written, key: string, place: Path): Patch {
+function repoint({ operation, position, spec }: OperationInPatch, key: string, place: Path): Patch {
   const value = pointer([...spec, ...place]);
   return value === textAt(operation, [key]) ? [] : [{ op: "replace", path: pointer([position, key]), value }];
 }
 
-const nameIn = ({ operation }: Written): string | undefined => textAt(operation, ["value", "name"]);
+const nameIn = ({ operation }: OperationInPatch): string | undefined => textAt(operation, ["value", "name"]);
 
-const newFields = (written: Written): Patch =>
+const newFields = (written: OperationInPatch): Patch =>
   patchUnder([written.position, "value"], written.change.fields.get(nameIn(written) ?? "") ?? []);
 
-function wholeList({ operation, position, file, spec, before, after, change }: Written, list: ContainerList): Patch {
+function adaptWholeList(
+  { operation, position, file, spec, before, after, change }: OperationInPatch,
+  list: ContainerList,
+): Patch {
   const value = valueAt(operation, ["value"]);
-  const names = namesIn(value);
+  const names = namesOfItems(value);
   const sidecars = after.initContainers.filter((name) => before.containers.includes(name));
   const affected = sidecars.length > 0 || names.some((name) => change.moved.includes(name));
   const isNew = list === "initContainers" && before.initContainers.length === 0;
-  if (affected && !isNew) throw new Refusal(`${shown(file)} replaces the whole of ${list}`);
+  if (affected && !isNew) throw new Refusal(`${shownPath(file)} replaces the whole of ${list}`);
   before[list] = names;
   after[list] = [...names, ...sidecars];
   if (sidecars.length === 0 || !isList(value)) return [];
-  // Adding the list would overwrite the one that the base gets, so its entries are added one by one.
+  // Adding the list would overwrite the list that the fix gives the base, so its entries are added one by one.
   const added = value.map((item, index) => ({
     op: "add" as const,
     path: pointer([position + index]),
@@ -80,15 +83,15 @@ function wholeList({ operation, position, file, spec, before, after, change }: W
 }
 
 /** A container is removed, or replaced by another. */
-function substitution(written: Written, list: ContainerList, index: number): Patch {
-  const [now, at] = relocated(written, list, index);
+function adaptRemoveOrReplace(written: OperationInPatch, list: ContainerList, index: number): Patch {
+  const [now, at] = placeAfterEdit(written, list, index);
   const name = nameIn(written);
   written.before[list].splice(index, 1, ...(name === undefined ? [] : [name]));
   written.after[now].splice(at, 1, ...(name === undefined ? [] : [name]));
-  return [...newFields(written), ...pointing(written, "path", [now, at])];
+  return [...newFields(written), ...repoint(written, "path", [now, at])];
 }
 
-function addition(written: Written, list: ContainerList, index: string): Patch {
+function adaptAdd(written: OperationInPatch, list: ContainerList, index: string): Patch {
   const { before, after, change, position } = written;
   const name = nameIn(written) ?? "";
   const now = change.moved.includes(name) ? "initContainers" : list;
@@ -102,10 +105,10 @@ function addition(written: Written, list: ContainerList, index: string): Patch {
   after[now].splice(at, 0, name);
   const appends = at === length && (index === "-" || now !== list);
   if (now === list || length > 0)
-    return [...newFields(written), ...pointing(written, "path", [now, appends ? "-" : at])];
-  // There is no list to append to, so the operation adds one.
+    return [...newFields(written), ...repoint(written, "path", [now, appends ? "-" : at])];
+  // There is no list to append to, so the operation must add the whole list.
   return [
-    ...pointing(written, "path", [now]),
+    ...repoint(written, "path", [now]),
     ...newFields(written),
     { op: "add", path: pointer([position, "list"]), value: [] },
     { op: "move", from: pointer([position, "value"]), path: pointer([position, "list", 0]) },

@@ -1,10 +1,10 @@
-// The kustomizations that use a file. They lie beside its folder, and nothing in the file points to them.
+// The kustomizations that use a file. Nothing in the file points to them, so the repository is searched.
 import { basename, dirname, isAbsolute, relative, resolve } from "node:path";
 import { pointer } from "../../base/patch.ts";
-import type { Planned } from "../../manifests/fix.ts";
+import type { PlannedFix } from "../../manifests/fix.ts";
 import { changeOf } from "../render/change.ts";
 import { Refusal } from "../render/project.ts";
-import { shown, Workspace } from "../render/workspace.ts";
+import { shownPath, Workspace } from "../render/workspace.ts";
 import { foldersUpToRepository, isRepository } from "../../disk/repository.ts";
 import { filesIn } from "../../disk/walk.ts";
 import { adaptLayers } from "./adapt.ts";
@@ -52,7 +52,10 @@ export class Overlays {
     return tree;
   }
 
-  /** The kustomizations that read a file, directly or through others. A component is built only as part of one. */
+  /**
+   * The kustomizations that read a file, directly or through others. Components are left out, as they are never built
+   * alone.
+   */
   using(path: string): Tree[] {
     const file = resolve(path);
     const above = this.above(file);
@@ -67,7 +70,10 @@ export class Overlays {
       .filter(({ files }) => files.has(file));
   }
 
-  /** The repository. Outside of one, what the command line reaches, and the siblings of a folder called `base`. */
+  /**
+   * Where to search for overlays: the repository, or without one the named folders and the siblings of a folder called
+   * `base`.
+   */
   private rootsFor(file: string, above: readonly Kustomization[]): string[] {
     const repository = foldersUpToRepository(dirname(file)).find(isRepository);
     if (repository) return [repository];
@@ -84,16 +90,20 @@ export class Overlays {
     return found;
   }
 
-  /** A patch that counts on a workload's containers being as they are, or that says what they are. */
-  patchBrokenBy(path: string, planned: Planned): string | undefined {
+  /**
+   * The file of a patch that a fix would break: it depends on where the containers are, or its annotations declare
+   * helpers or work.
+   */
+  patchBrokenBy(path: string, planned: PlannedFix): string | undefined {
     const { kind, name, path: template } = planned.workload;
     const trees = this.using(path);
     if (trees.length === 0) return undefined;
     const change = changeOf(planned);
     // A patch may repeat a workaround that goes, or replace the arguments that a new probe needs.
-    const delicate = planned.removed.length > 0 || [...change.fields.keys()].some((it) => !change.moved.includes(it));
+    const isMoreThanAMove =
+      planned.removed.length > 0 || [...change.fields.keys()].some((it) => !change.moved.includes(it));
     const interferes = ({ kind, document: { text } }: Layer): boolean =>
-      DECLARES.test(text) || (delicate && kind !== "replacements" && /containers|volumes/i.test(text));
+      OUR_ANNOTATION.test(text) || (isMoreThanAMove && kind !== "replacements" && /containers|volumes/i.test(text));
     for (const tree of trees)
       for (const resource of tree.resources) {
         const { workload, layers } = resource;
@@ -103,9 +113,9 @@ export class Overlays {
           const broken = adaptLayers(resource, change).find(
             ({ layer, patch }) => layer.kind !== "resource" && (patch.length > 0 || interferes(layer)),
           );
-          if (broken) return shown(broken.layer.file);
+          if (broken) return shownPath(broken.layer.file);
         } catch (error) {
-          if (error instanceof Refusal) return shown(tree.file);
+          if (error instanceof Refusal) return shownPath(tree.file);
           throw error;
         }
       }
@@ -114,4 +124,4 @@ export class Overlays {
 }
 
 /** One of our annotations, as a key or in a JSON pointer. */
-const DECLARES = /native-sidecars(\/|~1)\w/;
+const OUR_ANNOTATION = /native-sidecars(\/|~1)\w/;

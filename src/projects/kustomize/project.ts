@@ -5,12 +5,12 @@ import { quote } from "../../base/text.ts";
 import { pointer, type Patch } from "../../base/patch.ts";
 import type { Workload } from "../../workload/workload.ts";
 import type { Position, ProblemSink } from "../../disk/problem.ts";
-import { containerAt, LISTS, namesIn, type Change } from "../render/change.ts";
-import { differences, objectsOf, showDifference } from "../render/compare.ts";
+import { containerAt, LISTS, namesOfItems, type Change } from "../render/change.ts";
+import { differences, comparableObjects, showDifference } from "../render/compare.ts";
 import { outputOf, RenderError } from "../render/program.ts";
 import { readRendered, Refusal, workloadsIn, type Project, type Rendering } from "../render/project.ts";
 import { patchDocument } from "../render/text-patch.ts";
-import { shown, type Workspace } from "../render/workspace.ts";
+import { shownPath, type Workspace } from "../render/workspace.ts";
 import { applyEdits } from "../../base/edits.ts";
 import type { Document } from "../../yaml/document.ts";
 import { lineOf } from "../../yaml/locate.ts";
@@ -27,22 +27,25 @@ export function kustomizeProject(files: readonly string[]): Project {
   const render = (workspace: Workspace, onProblem?: ProblemSink) =>
     files.map((file) => build(workspace, file, onProblem));
   return {
-    file: shown(files[0] ?? ""),
+    file: shownPath(files[0] ?? ""),
     render,
     fix(workspace, renderings, changes) {
       const builds = renderings as readonly Build[];
       const edited = edit(workspace, builds, changes);
       for (const { file, tree, documents } of builds) {
-        const expected = objectsOf(documents, (workload) => changes.find((it) => it.workload === workload)?.after);
+        const expected = comparableObjects(
+          documents,
+          (workload) => changes.find((it) => it.workload === workload)?.after,
+        );
         let wrong: string | undefined;
         try {
-          [wrong] = differences(expected, objectsOf(build(edited, tree.file).documents));
+          [wrong] = differences(expected, comparableObjects(build(edited, tree.file).documents));
         } catch (error) {
           if (error instanceof RenderError) throw new Refusal(`${file} would not build after the edit`);
           throw error;
         }
         if (wrong)
-          throw new Refusal(`in ${file}, the edit would leave ${showDifference(expected, wrong)} other than planned`);
+          throw new Refusal(`in ${file}, after the edit, ${showDifference(expected, wrong)} would not be as planned`);
       }
       return edited;
     },
@@ -51,7 +54,7 @@ export function kustomizeProject(files: readonly string[]): Project {
 
 function build(workspace: Workspace, path: string, onProblem?: ProblemSink): Build {
   const tree = treeOf(workspace, path);
-  const file = shown(path);
+  const file = shownPath(path);
   // Without further flags kustomize runs no plugin and no helm.
   const text = workspace.staged(tree.folders, (at) => outputOf(file, "kustomize", ["build", at(dirname(path))]));
   const positionOf = (workload: Workload, within: Path): Position => {
@@ -64,12 +67,12 @@ function build(workspace: Workspace, path: string, onProblem?: ProblemSink): Bui
     text,
     tree,
     documents: readRendered(file, text, onProblem),
-    source: shown(dirname(path)),
+    source: shownPath(dirname(path)),
     positionOf,
   };
 }
 
-/** Absent for a workload from a remote base, or one that a patch renames. */
+/** Absent for a workload from a remote base, or a workload that a patch renames. */
 function resourceOf({ resources }: Tree, { kind, name, path, metadata }: Workload): Resource | undefined {
   const found = resources.filter(
     ({ workload, names }) =>
@@ -78,10 +81,10 @@ function resourceOf({ resources }: Tree, { kind, name, path, metadata }: Workloa
   return found.find(({ workload }) => workload.metadata.namespace === metadata.namespace) ?? found[0];
 }
 
-/** A container is where it first appears. Anything else is looked for in the manifest. */
+/** A container's position is in the first layer that names it. Any other field's is in the manifest. */
 function positionIn({ workload, layers }: Resource, path: Path, name: string | undefined): Position {
   const at = ({ file, document, host }: Layer, inner: Path): Position => ({
-    file: shown(file),
+    file: shownPath(file),
     line: host
       ? lineOf(host.document, host.path) + (document.text.trim().includes("\n") ? lineOf(document, inner) : 0)
       : lineOf(document, inner),
@@ -90,9 +93,9 @@ function positionIn({ workload, layers }: Resource, path: Path, name: string | u
     const { value } = layer.document;
     const inLists = LISTS.map((list) => [...layer.path, ...workload.path, "spec", list]).map((list) => [
       ...list,
-      namesIn(valueAt(value, list)).indexOf(name ?? ""),
+      namesOfItems(valueAt(value, list)).indexOf(name ?? ""),
     ]);
-    const inOperations = layer.kind === "operations" ? namesIn(value).map((_, index) => [index, "value"]) : [];
+    const inOperations = layer.kind === "operations" ? namesOfItems(value).map((_, index) => [index, "value"]) : [];
     const found = [...inLists, ...inOperations].find((it) => textAt(value, [...it, "name"]) === name);
     if (found) return at(layer, found);
   }
@@ -115,7 +118,7 @@ function edit(workspace: Workspace, builds: readonly Build[], changes: readonly 
         : [];
     }),
   );
-  // A layer that several builds share is edited as the first needs it. Building shows whether that suits the rest.
+  // A layer that several builds share is edited for the first of them. Building again checks the others.
   const patches = new Map<string, { layer: Layer; patch: Patch }>();
   for (const { resource, change, workload, key } of uses) {
     const others = uses.flatMap((use) => (use.key === key && use.change ? [use.change] : []));
@@ -123,11 +126,11 @@ function edit(workspace: Workspace, builds: readonly Build[], changes: readonly 
     // An overlay that deletes the helper has no change of its own, and its patch must follow the helper all the same.
     const own: Walk["change"] = change ?? {
       ...NO_CHANGE,
-      order: namesIn(workload.spec.initContainers),
+      order: namesOfItems(workload.spec.initContainers),
     };
     const absent = others
       .flatMap(({ moved }) => moved)
-      .filter((name) => !own.order.includes(name) && !namesIn(workload.spec.containers).includes(name));
+      .filter((name) => !own.order.includes(name) && !namesOfItems(workload.spec.containers).includes(name));
     const whole = {
       ...own,
       moved: [...new Set([...own.moved, ...absent])],
@@ -145,10 +148,10 @@ function edit(workspace: Workspace, builds: readonly Build[], changes: readonly 
   return applyAll(workspace, [...patches.values()]);
 }
 
-/** The texts inside a kustomization first, since each becomes a patch of the kustomization. */
+/** Inline patches are edited first, since each new text then becomes an edit of the kustomization that holds it. */
 function applyAll(workspace: Workspace, patches: readonly { layer: Layer; patch: Patch }[]): Workspace {
   const outer = new Map<string, { file: string; document: Document; patch: Patch }>();
-  const inlineTexts = new Map<string, { layer: Layer; edits: ReturnType<typeof replacing>[] }>();
+  const inlineTexts = new Map<string, { layer: Layer; edits: ReturnType<typeof documentEdit>[] }>();
   const add = (file: string, document: Document, patch: Patch): void => {
     const key = JSON.stringify([file, document.start]);
     outer.set(key, { file, document, patch: [...(outer.get(key)?.patch ?? []), ...patch] });
@@ -159,7 +162,7 @@ function applyAll(workspace: Workspace, patches: readonly { layer: Layer; patch:
     else
       inlineTexts.set(key, {
         layer,
-        edits: [...(inlineTexts.get(key)?.edits ?? []), replacing(layer.file, layer.document, patch)],
+        edits: [...(inlineTexts.get(key)?.edits ?? []), documentEdit(layer.file, layer.document, patch)],
       });
   }
   for (const {
@@ -173,14 +176,16 @@ function applyAll(workspace: Workspace, patches: readonly { layer: Layer; patch:
   const all = [...outer.values()];
   return workspace.with(
     [...new Set(all.map(({ file }) => file))].map((file) => {
-      const edits = all.filter((it) => it.file === file).map(({ document, patch }) => replacing(file, document, patch));
+      const edits = all
+        .filter((it) => it.file === file)
+        .map(({ document, patch }) => documentEdit(file, document, patch));
       return [file, applyEdits(workspace.read(file), edits)] as const;
     }),
   );
 }
 
-const replacing = (file: string, document: Document, patch: Patch) => ({
+const documentEdit = (file: string, document: Document, patch: Patch) => ({
   start: document.start,
   end: document.start + document.text.length,
-  text: patchDocument(shown(file), document, patch),
+  text: patchDocument(shownPath(file), document, patch),
 });

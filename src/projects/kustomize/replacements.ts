@@ -2,9 +2,9 @@ import { isList, isRecord, type Path } from "../../base/json.ts";
 import { pointer, type Patch } from "../../base/patch.ts";
 import type { ContainerList } from "../../workload/objects.ts";
 import { Refusal } from "../render/project.ts";
-import { shown } from "../render/workspace.ts";
+import { shownPath } from "../render/workspace.ts";
 import { selects, type Layer } from "./tree.ts";
-import { relocated, type Walk } from "./walk.ts";
+import { placeAfterEdit, type Walk } from "./walk.ts";
 
 const FIELD_PATH = /^(containers|initContainers)(?:\.(\d+)|\[(\d+)\]|\.\[name=([^\]]+)\]|\.(\*))/;
 
@@ -14,7 +14,8 @@ export function adaptReplacements(walk: Walk, { document, file }: Layer): Patch 
   function visit(value: unknown, path: Path): Patch {
     if (isList(value)) return value.flatMap((item, index) => visit(item, [...path, index]));
     if (isRecord(value)) {
-      // A replacement's source selects its object itself, and its targets and a var do so under a key.
+      // A replacement's `source` is itself a selector. A target has its selector under `select`, and a var under
+      // `objref`.
       const selector = value.select ?? value.objref ?? (path.at(-1) === "source" ? value : undefined);
       if (!selects(selector, kind, walk.resource.names)) return [];
       return Object.entries(value).flatMap(([key, child]) => visit(child, [...path, key]));
@@ -33,9 +34,9 @@ function fieldPathAfter(walk: Walk, fieldPath: string, file: string): string {
   if (!matched) return fieldPath;
   const old = list as ContainerList;
   if (wildcard && before[old].length !== after[old].length)
-    throw new Refusal(`${shown(file)} has a replacement for every entry of ${old}`);
+    throw new Refusal(`${shownPath(file)} has a replacement for every entry of ${old}`);
   if (wildcard) return fieldPath;
-  const [now, index] = relocated(
+  const [now, index] = placeAfterEdit(
     walk,
     old,
     name === undefined ? Number(dotted ?? bracketed) : before[old].indexOf(name),

@@ -6,14 +6,20 @@ import { isFile, kustomizationIn } from "../../disk/read.ts";
 import { documentsIn } from "../../manifests/documents.ts";
 import type { Workspace } from "../render/workspace.ts";
 import type { Document } from "../../yaml/document.ts";
-import { documentsOf, readKustomization, textOf, type Kustomization, type PatchReference } from "./kustomization.ts";
+import {
+  readableDocumentsOf,
+  readKustomization,
+  textOrEmpty,
+  type Kustomization,
+  type PatchReference,
+} from "./kustomization.ts";
 
-/** A document that shapes a workload. */
+/** A document that kustomize builds a workload from: its manifest, a patch or a replacement. */
 export interface Layer {
   readonly kind: "resource" | "merge" | "operations" | "replacements";
   readonly file: string;
   readonly document: Document;
-  /** If the document is a text inside the file's own: that one, and the path to the text. */
+  /** For an inline patch: the kustomization that holds it, and the path to its text. */
   readonly host?: { readonly document: Document; readonly path: Path };
   /** Leads to the object, which may be in a List. */
   readonly path: Path;
@@ -23,15 +29,16 @@ export interface Resource {
   readonly workload: Workload;
   /** Its name as written, and after each prefix and suffix. A patch may use any of them. */
   readonly names: readonly string[];
-  /** The first is where it is written. */
+  /** In the order in which they apply. The first is the manifest. */
   readonly layers: readonly [Layer, ...Layer[]];
 }
 
 export interface Tree {
   readonly file: string;
   readonly resources: readonly Resource[];
-  /** Every manifest, patch and kustomization that is read, and every folder that holds one of the last. */
+  /** Every manifest, patch and kustomization that the build reads. */
   readonly files: ReadonlySet<string>;
+  /** The folders of those kustomizations. */
   readonly folders: readonly string[];
 }
 
@@ -59,13 +66,13 @@ export function treeOf(workspace: Workspace, file: string): Tree {
       (found, it) => build(kustomizationIn(it), found, below),
       [...inherited, ...listed],
     );
-    return shaped(workspace, kustomization, all);
+    return withLayersOf(workspace, kustomization, all);
   }
   return { file, resources: build(file, [], []), files, folders: [...folders] };
 }
 
 function resourcesIn(workspace: Workspace, file: string): Resource[] {
-  const text = textOf(workspace, file);
+  const text = textOrEmpty(workspace, file);
   if (!text.includes("containers")) return [];
   return [...documentsIn({ file, text, found: true }, () => undefined)].flatMap(({ document, manifests }) =>
     manifests.map(({ workload, path }) => ({
@@ -76,14 +83,16 @@ function resourcesIn(workspace: Workspace, file: string): Resource[] {
   );
 }
 
-function shaped(workspace: Workspace, kustomization: Kustomization, resources: readonly Resource[]): Resource[] {
+function withLayersOf(workspace: Workspace, kustomization: Kustomization, resources: readonly Resource[]): Resource[] {
   const { file, document, patches, replacementFiles } = kustomization;
   const patching = patches.flatMap((patch) =>
     layersOf(workspace, document, patch).map((layer) => ({ layer, ...patch })),
   );
   const replacing = [
     { file, document },
-    ...replacementFiles.flatMap((it) => documentsOf(textOf(workspace, it)).map((document) => ({ file: it, document }))),
+    ...replacementFiles.flatMap((it) =>
+      readableDocumentsOf(textOrEmpty(workspace, it)).map((document) => ({ file: it, document })),
+    ),
   ].map((it): Layer => ({ ...it, kind: "replacements", path: [] }));
   const [prefix = "", suffix = ""] = ["namePrefix", "nameSuffix"].map((key) => textAt(document.value, [key]));
   return resources.map(({ workload, names, layers }) => {
@@ -106,9 +115,9 @@ function shaped(workspace: Workspace, kustomization: Kustomization, resources: r
 }
 
 function layersOf(workspace: Workspace, kustomization: Document, { file, inline }: PatchReference): Layer[] {
-  const text = inline ? (textAt(kustomization.value, inline) ?? "") : textOf(workspace, file);
+  const text = inline ? (textAt(kustomization.value, inline) ?? "") : textOrEmpty(workspace, file);
   const host = inline && { document: kustomization, path: inline };
-  return documentsOf(text).map((document) => ({
+  return readableDocumentsOf(text).map((document) => ({
     kind: isList(document.value) ? "operations" : "merge",
     file,
     document,
@@ -122,7 +131,7 @@ export function textAt(root: unknown, path: Path): string | undefined {
   return typeof value === "string" ? value : undefined;
 }
 
-/** Whether a target may pick a workload. Its label and annotation selectors are taken to match. */
+/** Whether a target may pick a workload. Its label and annotation selectors are assumed to match. */
 export function selects(target: unknown, kind: string, names: readonly string[]): boolean {
   const matches = (key: string, values: readonly string[]): boolean => {
     const pattern = textAt(target, [key]);

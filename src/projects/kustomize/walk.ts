@@ -18,7 +18,7 @@ export interface Walk {
 }
 
 /** Where the container that was at an index is after the edit. */
-export function relocated({ before, after }: Walk, list: ContainerList, index: number): [ContainerList, number] {
+export function placeAfterEdit({ before, after }: Walk, list: ContainerList, index: number): [ContainerList, number] {
   const name = before[list][index] ?? "";
   const now = LISTS.find((it) => after[it].includes(name));
   return now ? [now, after[now].indexOf(name)] : [list, index];

@@ -1,13 +1,13 @@
-// A conversion in terms of container names, which unlike indexes mean the same in a rendering and in its sources.
+// A conversion described by container names. Indexes may differ between a rendering and its sources, but names do not.
 import { isList, showPath, valueAt, type Path } from "../../base/json.ts";
 import { maskSecrets } from "../../base/secrets.ts";
 import { printable, quote } from "../../base/text.ts";
 import { pointer, keysOf, withPatch, type Patch } from "../../base/patch.ts";
 import type { ContainerList, PodSpec } from "../../workload/objects.ts";
 import { containersOf, reread, type Workload } from "../../workload/workload.ts";
-import type { Planned } from "../../manifests/fix.ts";
+import type { PlannedFix } from "../../manifests/fix.ts";
 
-export interface Change extends Planned {
+export interface Change extends PlannedFix {
   readonly after: Workload;
   /** The containers that join `initContainers` or go further ahead in it, in their new order. */
   readonly moved: readonly string[];
@@ -23,21 +23,21 @@ export interface Change extends Planned {
 
 export const LISTS = ["initContainers", "containers"] as const;
 
-export const namesIn = (list: unknown): string[] =>
+export const namesOfItems = (list: unknown): string[] =>
   isList(list) ? list.map((item) => valueAt(item, ["name"])).map((name) => (typeof name === "string" ? name : "")) : [];
 
-export function changeOf(planned: Planned): Change {
+export function changeOf(planned: PlannedFix): Change {
   const { workload, patch } = planned;
   const after = reread(workload, withPatch(workload.object, patch));
-  const [before, order] = [namesIn(workload.spec.initContainers), namesIn(after.spec.initContainers)];
+  const [before, order] = [namesOfItems(workload.spec.initContainers), namesOfItems(after.spec.initContainers)];
   const overtakes = (name: string, index: number): boolean =>
     !before.includes(name) || before.slice(0, before.indexOf(name)).some((other) => order.indexOf(other) > index);
   const gone = containersOf(workload).flatMap(({ name }) => (placeOf(after.spec, name) ? [] : [name]));
   return { ...planned, ...byContainer(planned), after, order, gone, moved: order.filter(overtakes) };
 }
 
-/** An index in an operation counts in the lists as the operations before it have left them. */
-function byContainer({ workload, patch }: Planned): Pick<Change, "fields" | "outside"> {
+/** Sorts the operations by container. Each is applied in turn, since it may shift the indexes of those after it. */
+function byContainer({ workload, patch }: PlannedFix): Pick<Change, "fields" | "outside"> {
   const fields = new Map<string, Patch>();
   const outside: Patch = [];
   const depth = workload.path.length + 1;
@@ -47,7 +47,7 @@ function byContainer({ workload, patch }: Planned): Pick<Change, "fields" | "out
     const name = valueAt(object, [...keys.slice(0, depth + 2), "name"]);
     if (!LISTS.some((list) => list === keys[depth])) outside.push(operation);
     else if (keys.length > depth + 2 && typeof name === "string") {
-      // The list may have another length in the source, so what goes to its end says so.
+      // The list may have another length in the source, so an addition at its end is written as `-`.
       const parent = valueAt(object, keys.slice(0, -1));
       const appends = operation.op === "add" && isList(parent) && Number(keys.at(-1)) === parent.length;
       const path = pointer((appends ? keys.with(-1, "-") : keys).slice(depth + 2));
@@ -60,7 +60,7 @@ function byContainer({ workload, patch }: Planned): Pick<Change, "fields" | "out
 }
 
 export function placeOf(spec: PodSpec, name: string): { list: ContainerList; index: number } | undefined {
-  return LISTS.map((list) => ({ list, index: namesIn(spec[list]).indexOf(name) })).find(({ index }) => index >= 0);
+  return LISTS.map((list) => ({ list, index: namesOfItems(spec[list]).indexOf(name) })).find(({ index }) => index >= 0);
 }
 
 /** The container that a path in a workload's object leads into. */
@@ -70,24 +70,26 @@ export function containerAt({ object, path: template }: Workload, path: Path): s
   return typeof name === "string" ? name : undefined;
 }
 
-/** Where a container belongs in a part of `initContainers`. */
+/** Where to insert a container among `names`, which are some of the init containers, so that `order` holds. */
 export function indexAmong(names: readonly string[], name: string, order: readonly string[]): number {
   const later = names.findIndex((other) => order.indexOf(other) > order.indexOf(name));
   return later < 0 ? names.length : later;
 }
 
 /** The change as steps for a person. */
-export function stepsOf({ moved, gone, order, fields, outside }: Change): string[] {
+export function manualStepsOf({ moved, gone, order, fields, outside }: Change): string[] {
   const moves = moved.map((name) => {
     const next = order[order.indexOf(name) + 1];
     const where = next === undefined ? "to the end of initContainers" : `into initContainers, ahead of ${quote(next)}`;
     return `move container ${quote(name)} ${where}`;
   });
-  const edits = [...fields].flatMap(([name, patch]) => patch.map((it) => `in container ${quote(name)}, ${stepOf(it)}`));
-  return [...moves, ...edits, ...gone.map((name) => `remove container ${quote(name)}`), ...outside.map(stepOf)];
+  const edits = [...fields].flatMap(([name, patch]) =>
+    patch.map((it) => `in container ${quote(name)}, ${manualStepOf(it)}`),
+  );
+  return [...moves, ...edits, ...gone.map((name) => `remove container ${quote(name)}`), ...outside.map(manualStepOf)];
 }
 
-function stepOf(operation: Patch[number]): string {
+function manualStepOf(operation: Patch[number]): string {
   const keys = keysOf(operation.path);
   const path = printable(showPath(keys.filter((key) => key !== "-").map((key) => (/^\d+$/.test(key) ? +key : key))));
   if (!("value" in operation)) return `remove ${path}`;

@@ -7,7 +7,7 @@ import { keysOf } from "../../base/patch.ts";
 import type { ReadDocument } from "../../manifests/documents.ts";
 
 /** The objects of a rendering, with each workload's Pod template as `planned` gives it. */
-export function objectsOf(
+export function comparableObjects(
   documents: readonly ReadDocument[],
   planned: (workload: Workload) => Workload | undefined = () => undefined,
 ): unknown[] {

@@ -35,7 +35,10 @@ export function outputOf(file: string, program: string, args: readonly string[],
   return stdout;
 }
 
-/** Input that an error repeats, with any password in it: a patch, a generator's literals, and what follows a comma in `--set`. */
+/**
+ * Input that an error message repeats, and that may hold a password: a patch, a generator's literals, and what follows
+ * a comma in `--set`.
+ */
 const REPEATED_INPUT = [
   /(?<=config: )`[^]*`|(?<=\[patch: )"(?:[^"\\]|\\.)*"/g,
   /(?<=literal sources )\[[^]*(?=, expected key=value)/g,

@@ -13,9 +13,9 @@ export interface Rendering {
   readonly workspace: Workspace;
   readonly text: string;
   readonly documents: readonly ReadDocument[];
-  /** What reports say that its workloads are from, unless the text says so itself. */
+  /** The origin that reports give its workloads. Absent for Helm, whose output names each template. */
   readonly source?: string;
-  /** Where a part of one of its workloads is written. */
+  /** Where in the sources a field of a rendered workload is written. */
   positionOf(workload: Workload, path: Path): Position;
 }
 
@@ -26,7 +26,7 @@ export interface Project {
   render(workspace: Workspace, onProblem?: ProblemSink): Rendering[];
   /**
    * The edits that make these changes to the renderings.
-   * @throws Refusal unless rendering them gives just that.
+   * @throws Refusal unless the edited sources render to exactly these changes.
    */
   fix(workspace: Workspace, before: readonly Rendering[], changes: readonly Change[]): Workspace;
 }

@@ -1,11 +1,13 @@
 import { PatchError, type Patch } from "../../base/patch.ts";
 import { rewrite } from "../../yaml/edit/rewrite.ts";
 import { SourceError } from "../../yaml/source-error.ts";
-import { parseDocument, type Document } from "../../yaml/document.ts";
+import type { Document } from "../../yaml/document.ts";
 import { Refusal } from "./project.ts";
 
-/** Runs an edit of some source text, whose failure is a reason to leave the project alone. */
-export function refusing<T>(what: string, edit: () => T): T {
+/**
+ * Runs an edit of the source that `what` names. @throws Refusal if the edit fails, so that the project stays as it is.
+ */
+export function orRefuse<T>(what: string, edit: () => T): T {
   try {
     return edit();
   } catch (error) {
@@ -15,8 +17,6 @@ export function refusing<T>(what: string, edit: () => T): T {
   }
 }
 
-export const documentOf = (text: string): Document => parseDocument({ text, start: 0, firstLine: 1 });
-
 /** @throws Refusal */
 export const patchDocument = (what: string, document: Document, patch: Patch): string =>
-  patch.length === 0 ? document.text : refusing(what, () => rewrite(document, patch));
+  patch.length === 0 ? document.text : orRefuse(what, () => rewrite(document, patch));

@@ -16,7 +16,7 @@ import { readFile, type Source } from "../../disk/read.ts";
 import { NEVER_ENTERED } from "../../disk/walk.ts";
 
 /** A path as reports give it. */
-export const shown = (path: string): string => relative(".", path) || ".";
+export const shownPath = (path: string): string => relative(".", path) || ".";
 
 /** The files on disk, seen through edits that are not written yet. Paths are absolute. */
 export class Workspace {
@@ -29,7 +29,7 @@ export class Workspace {
   }
 
   private original(path: string): Source {
-    const source = this.originals.get(path) ?? { ...readFile(path), file: shown(path), found: true };
+    const source = this.originals.get(path) ?? { ...readFile(path), file: shownPath(path), found: true };
     this.originals.set(path, source);
     return source;
   }
@@ -47,7 +47,7 @@ export class Workspace {
     return all.filter(({ source, text }) => text !== source.text);
   }
 
-  /** Lets a program read the edits, in a copy of the files and folders that it needs. `at` leads into that copy. */
+  /** Copies what a program needs to a temporary folder, with the edits made. `at` maps a path to its copy. */
   staged<T>(needed: readonly string[], use: (at: (path: string) => string) => T): T {
     if (this.edited.size === 0) return use((path) => path);
     const copy = mkdtempSync(join(tmpdir(), "native-sidecars-"));

@@ -17,7 +17,7 @@ export interface Slot {
   key?: string;
   /** Where it is written. Absent if the patch added it. */
   readonly origin?: { readonly collection: Collection; readonly index: number };
-  /** The text of the value that it had. */
+  /** The syntax node of its original value. */
   readonly node?: ParsedNode | null;
   /** Once `children` is set, this is the value from before they changed. */
   value: unknown;
@@ -30,7 +30,7 @@ export interface Slot {
 /** Where a new `initContainers` goes, relative to `containers`. */
 export type Side = "before" | "after";
 
-/** A new key follows the last of these that its map has. Any other new key goes to the end. */
+/** The keys that a new key is placed after, if its map has any of them. Otherwise it goes to the end. */
 const FOLLOWS = new Map([
   ["restartPolicy", ["name", "image"]],
   ["initContainers", ["containers"]],
@@ -40,7 +40,7 @@ const MERGE = "<<";
 
 /**
  * The patch must be valid for the document.
- * @throws SourceError if the text to edit also stands for something else.
+ * @throws SourceError if an alias shares the text to edit, so that the edit would change other places too.
  */
 export function draftOf(document: Document, patch: readonly Operation[], side: Side): Slot {
   const root: Slot = { node: document.root, value: document.value };
@@ -69,7 +69,7 @@ export function draftOf(document: Document, patch: readonly Operation[], side: S
     const index = indexOf(parent, key);
     const slot = children[index];
     if (!slot) throw shared();
-    // An earlier duplicate of the key would take its place.
+    // Earlier duplicates of the key go too, or one of them would take effect.
     parent.children = children.filter((child) => child !== slot && (child.key === undefined || child.key !== key));
     return slot;
   }
@@ -127,7 +127,7 @@ function placeFor(children: readonly Slot[], key: string, side: Side): number {
   const neighbour = lastOf(FOLLOWS.get(key) ?? []);
   if (neighbour < 0) return children.length;
   if (key === "initContainers" && side === "before") return neighbour;
-  // A merge overrides the keys before it.
+  // A `<<` merge overrides the keys before it, so the new key goes after the merge.
   return Math.max(neighbour, lastOf([MERGE])) + 1;
 }
 

@@ -4,7 +4,7 @@ import { isList, isRecord } from "../../base/json.ts";
 import { columnOf, indentAt, lineBreakOf, lineEnd, lineStart, matchEnd } from "../text.ts";
 import { applyEdits, insert, remove, type Edit, type Span } from "../../base/edits.ts";
 import type { Document } from "../document.ts";
-import { endOf } from "../locate.ts";
+import { endOfNode } from "../locate.ts";
 import { newChildren, type Collection, type Slot } from "./draft.ts";
 import { gapOf, itemsOf, nextToken, separatorRemovals, startsLine, type Item } from "./items.ts";
 import { DEFAULT_LAYOUT, layoutIn, type Layout } from "./layout.ts";
@@ -13,12 +13,12 @@ import {
   asBlockItem,
   asFlowLines,
   asFlowText,
-  cut,
+  cutOut,
   hadOwnLines,
   insertInBrackets,
   type Piece,
 } from "./pieces.ts";
-import { inlineScalar, literalScalar, reword } from "./scalars.ts";
+import { inlineScalar, literalScalar, editChangedWords } from "./scalars.ts";
 
 type Origin = NonNullable<Slot["origin"]>;
 
@@ -49,7 +49,7 @@ export class Editor {
   private readonly lineBreak: string;
   private readonly root: Slot;
   private readonly items = new Map<Collection, Item[]>();
-  /** The items and entries whose text is in the result, at their old place or another. */
+  /** The items and entries whose text is in the result, whether they move or not. */
   private readonly surviving = new Map<Item, Slot>();
 
   /** The document's text must end in a line break. */
@@ -117,7 +117,7 @@ export class Editor {
     const staying = children.filter(staysPut).map((slot) => ({ slot, origin: slot.origin as Origin }));
     const kept = new Set(staying.map(({ origin }) => this.itemAt(origin)));
     const gone = new Set(items.filter((item) => !kept.has(item)));
-    // Where an insertion inside an item and one after it meet, the inner must come first.
+    // Where an insertion inside an item and one after it meet, the inner insertion must come first.
     const edits = [
       ...staying.flatMap(({ slot, origin }) => this.editsOf(slot, origin, layout)),
       ...this.insertions(children, layout),
@@ -132,7 +132,7 @@ export class Editor {
     return [{ start: first.start, end, text: applyEdits(text, [...edits, dash], { start, end }).trimStart() }];
   }
 
-  /** Each run of new and moved children goes between the two that stay around it. */
+  /** Each run of new and moved children is inserted between the two neighbours that stay in place. */
   private insertions(children: readonly Slot[], layout: Layout): Edit[] {
     const edits: Edit[] = [];
     let previous: Origin | undefined;
@@ -164,7 +164,7 @@ export class Editor {
     return [insert(item.lines?.start ?? 0, lines.map((it) => it.text + it.gap).join(""))];
   }
 
-  /** The comments of what moves go with it. Those of what is removed stay, each on a line of its own. */
+  /** A moved item takes its comments along. A deleted item's comments stay, each on a line of its own. */
   private removal(origin: Origin): Edit[] {
     const { text, lineBreak } = this;
     const item = this.itemAt(origin);
@@ -185,7 +185,10 @@ export class Editor {
     return gapOf(this.text, this.itemsIn(collection), index, stays);
   }
 
-  /** The comments in a span that is deleted, except those that travel with an item that starts after its `owner`. */
+  /**
+   * The comments in a deleted span, except those of an item that moves out of it. `owner` is where the deleted item
+   * starts.
+   */
   private commentsLeftIn(span: Span, owner = span.start): string[] {
     const comments = this.document.comments.filter((comment) => isInside(comment, span));
     if (comments.length === 0) return [];
@@ -206,7 +209,7 @@ export class Editor {
 
   /** Without the last line break, which the range of a block scalar takes in. */
   private endOfValue(slot: Slot): number {
-    let end = this.linesOf(slot)?.end ?? (slot.node ? endOf(this.text, slot.node) : 0);
+    let end = this.linesOf(slot)?.end ?? (slot.node ? endOfNode(this.text, slot.node) : 0);
     while (/[\r\n]/.test(this.text.charAt(end - 1))) end--;
     return end;
   }
@@ -215,7 +218,8 @@ export class Editor {
     const { text, lineBreak } = this;
     const { node, value } = slot;
     const column = site.indent.length;
-    const reworded = isScalar(node) && typeof value === "string" && reword(text, node, value, { ...site, column });
+    const reworded =
+      isScalar(node) && typeof value === "string" && editChangedWords(text, node, value, { ...site, column });
     if (reworded) return [reworded];
 
     const { head, lines } = this.write(slot, site);
@@ -247,11 +251,12 @@ export class Editor {
     const { text, lineBreak } = this;
     const { origin, key } = slot;
     const flow = origin?.collection.flow === true;
-    // An item from between brackets can follow a dash as it is. Nothing else fits a place of the other style.
+    // The old text is reused if its style, brackets or indentation, stays the same. A bracketed item also fits after a
+    // dash.
     if (origin && (flow === site.flow || (flow && key === undefined))) {
       const edits = [...this.renaming(slot, origin, site), ...this.editsOf(slot, origin, site)];
       const gap = this.gapOf(origin);
-      return { ...cut(text, this.itemAt(origin), flow, edits), gap: gap && text.slice(gap.start, gap.end) };
+      return { ...cutOut(text, this.itemAt(origin), flow, edits), gap: gap && text.slice(gap.start, gap.end) };
     }
     const { head, lines } = this.write(slot, site);
     const label = key === undefined ? "" : `${inlineScalar(key, site.json)}:`;

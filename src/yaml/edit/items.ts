@@ -1,7 +1,7 @@
 // The items of a list, or the entries of a map, as ranges of text.
 import { isPair, type YAMLMap, type YAMLSeq } from "yaml";
 import type { Document } from "../document.ts";
-import { endOf } from "../locate.ts";
+import { endOfNode } from "../locate.ts";
 import { columnOf, lineEnd, lineStart, matchEnd, previousLine } from "../text.ts";
 import { remove, type Edit, type Span } from "../../base/edits.ts";
 
@@ -29,7 +29,7 @@ export function itemsOf({ text }: Document, collection: YAMLMap.Parsed | YAMLSeq
   let position = flow ? range[0] + 1 : range[0];
   for (const node of collection.items) {
     const start = nextToken(text, position);
-    const end = endOf(text, isPair(node) ? (node.value ?? node.key) : node);
+    const end = endOfNode(text, isPair(node) ? (node.value ?? node.key) : node);
     const next = nextToken(text, end);
     const comma = flow && text[next] === "," ? next : undefined;
     const floor = items.at(-1)?.lines?.end ?? (items.length > 0 ? position : 0);
@@ -87,7 +87,7 @@ function commentColumn(text: string, start: number): number {
   return columnOf(text, start) || (matchEnd(/# */y, text, start) ?? start) - start - "# ".length;
 }
 
-/** The commas and spaces that go when items are taken from between brackets. At least one item must stay. */
+/** The commas and spaces that go when items are taken from between brackets. The caller keeps at least one item. */
 export function separatorRemovals(text: string, items: readonly Item[], gone: ReadonlySet<Item>): Edit[] {
   const lastKept = items.findLastIndex((item) => !gone.has(item));
   const endsInComma = items.at(-1)?.comma !== undefined;
@@ -102,7 +102,7 @@ export function separatorRemovals(text: string, items: readonly Item[], gone: Re
   });
 }
 
-/** The blank lines that go with an item that leaves its list: those above it, unless nothing above it stays. */
+/** The blank lines that leave the list with an item: those above it, or those below it if no item above it stays. */
 export function gapOf(text: string, items: readonly Item[], index: number, stays: (item: Item) => boolean) {
   const firstKept = items.findIndex(stays);
   const upper = index < firstKept ? index : index - 1;

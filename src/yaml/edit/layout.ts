@@ -14,7 +14,7 @@ export interface Layout {
 
 export const DEFAULT_LAYOUT: Layout = { step: "  ", listIndent: 0, json: false };
 
-/** What a list or map shows of the layout. For the rest, that of its parent holds. */
+/** The layout that a list or map uses. Whatever it does not show is taken from its parent's layout. */
 export function layoutIn(text: string, collection: Collection, outer: Layout): Layout {
   if (!isMap(collection)) return outer;
   const { items, flow, range } = collection;

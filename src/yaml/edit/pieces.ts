@@ -1,5 +1,5 @@
 // An item or entry that is cut out with its comments, or newly written, and fitted to the list or map that it joins.
-import { columnOf, indentAt, lineBreakOf, lineStart, shift } from "../text.ts";
+import { columnOf, indentAt, lineBreakOf, lineStart, shiftLines } from "../text.ts";
 import { applyEdits, insert, type Edit } from "../../base/edits.ts";
 import { startsLine, type Item } from "./items.ts";
 
@@ -10,13 +10,13 @@ export interface Piece {
   /** Whole lines of comments. */
   readonly above: string;
   readonly body: string;
-  /** Between brackets: what followed it on its last line, but for a comma. Absent if it shared a line with others. */
+  /** Between brackets: what followed it on its last line, without the comma. Absent if it shared a line with others. */
   readonly rest?: string;
   /** The blank lines that set it apart, which travel with it. */
   readonly gap?: string;
 }
 
-export function cut(text: string, item: Item, flow: boolean, edits: readonly Edit[]): Piece {
+export function cutOut(text: string, item: Item, flow: boolean, edits: readonly Edit[]): Piece {
   const { start, end, lines } = item;
   const indent = flow ? indentAt(text, start) : " ".repeat(columnOf(text, start));
   if (!lines) return { flow, indent, above: "", body: applyEdits(text, edits, item) };
@@ -26,18 +26,18 @@ export function cut(text: string, item: Item, flow: boolean, edits: readonly Edi
   return { flow, indent, above, body: applyEdits(text, edits, item), rest };
 }
 
-/** As whole lines whose dash or key is in a column. */
+/** The piece as whole lines, with its dash or key in the given column. */
 export function asBlockItem(text: string, piece: Piece, column: number): string {
   const { flow, indent, above, body, rest = lineBreakOf(text) } = piece;
-  const lines = flow ? `- ${shift(body, 2).trimStart()}${rest}` : body;
-  return shift(above + indent + lines, column - indent.length);
+  const lines = flow ? `- ${shiftLines(body, 2).trimStart()}${rest}` : body;
+  return shiftLines(above + indent + lines, column - indent.length);
 }
 
-/** As whole lines between brackets. */
+/** The pieces as whole lines between brackets. */
 export function asFlowLines(text: string, pieces: readonly Piece[], indent: string, endInComma: boolean): string {
   const lines = pieces.map(({ above, body, rest = lineBreakOf(text), indent: own }, index) => {
     const comma = endInComma || index < pieces.length - 1 ? "," : "";
-    return shift(above + own + body + comma + rest, indent.length - own.length);
+    return shiftLines(above + own + body + comma + rest, indent.length - own.length);
   });
   return lines.join("");
 }
@@ -46,7 +46,7 @@ export const asFlowText = (pieces: readonly Piece[]): string => pieces.map(({ bo
 
 export const hadOwnLines = (pieces: readonly Piece[]): boolean => pieces.some(({ rest }) => rest !== undefined);
 
-/** Between brackets, an item that goes ahead of another needs no change to any other line. */
+/** Between brackets, inserting ahead of an existing item changes no other line. */
 export function insertInBrackets(text: string, next: Item, pieces: readonly Piece[]): Edit {
   const indent = indentAt(text, next.start);
   if (next.lines) return insert(next.lines.start, asFlowLines(text, pieces, indent, true));

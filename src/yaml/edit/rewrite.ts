@@ -3,7 +3,7 @@ import type { Operation } from "fast-json-patch";
 import { SourceError } from "../source-error.ts";
 import { lineBreakOf } from "../text.ts";
 import { applyEdits } from "../../base/edits.ts";
-import { parseDocument, type Document } from "../document.ts";
+import { tryParse, type Document } from "../document.ts";
 import { UNUSUAL_BREAK, unusualBreakName } from "../line-breaks.ts";
 import { locate } from "../locate.ts";
 import { UNKNOWN_ALIAS } from "../values.ts";
@@ -17,43 +17,34 @@ import { Editor } from "./editor.ts";
  * @throws SourceError if it does not, and PatchError if the patch does not fit.
  */
 export function rewrite(document: Document, patch: readonly Operation[]): string {
-  const expected = copyOf(withPatch(document.value, patch));
+  const expected = asJson(withPatch(document.value, patch));
   let refusal: SourceError | undefined;
-  // A helper that uses an anchor of the work can only follow it.
+  // An alias must come after its anchor, so `initContainers` may have to go after `containers`.
   for (const side of ["before", "after"] as const) {
-    const text = edited(document, patch, side);
-    const result = tryParse(document, text);
-    const faithful = !(result instanceof SourceError) && isDeepStrictEqual(copyOf(result.value), expected);
+    const text = editedText(document, patch, side);
+    const result = tryParse({ ...document, text });
+    const faithful = !(result instanceof SourceError) && isDeepStrictEqual(asJson(result.value), expected);
     if (faithful && isDeepStrictEqual(commentsOf(result), commentsOf(document))) return text;
-    refusal = explain(document, patch, result);
+    refusal = whyNotEditable(document, patch, result);
   }
   throw refusal as SourceError;
 }
 
 /** The value as the API server would get it, so that `-0` and `undefined` make no difference. */
-const copyOf = <T>(value: T): T => JSON.parse(JSON.stringify(value)) as T;
+const asJson = <T>(value: T): T => JSON.parse(JSON.stringify(value)) as T;
 
-function edited(document: Document, patch: readonly Operation[], side: Side): string {
-  // Whole lines are moved, so the last one borrows a line break if it has none.
+function editedText(document: Document, patch: readonly Operation[], side: Side): string {
+  // Whole lines are moved, so a last line with no line break is given one for the edit.
   const borrowed = /[\r\n]/.test(document.text.slice(-1)) ? "" : lineBreakOf(document.text);
   const complete = { ...document, text: document.text + borrowed };
   const text = applyEdits(complete.text, new Editor(complete, draftOf(document, patch, side)).edits());
   return borrowed ? text.replace(/(\r\n?|\n)$/, "") : text;
 }
 
-function tryParse({ start, firstLine }: Document, text: string): Document | SourceError {
-  try {
-    return parseDocument({ text, start, firstLine });
-  } catch (error) {
-    if (error instanceof SourceError) return error;
-    throw error;
-  }
-}
-
 const commentsOf = ({ text, comments }: Document): string[] =>
   comments.map(({ start, end }) => text.slice(start, end)).sort();
 
-function explain(document: Document, patch: readonly Operation[], result: Document | SourceError): SourceError {
+function whyNotEditable(document: Document, patch: readonly Operation[], result: Document | SourceError): SourceError {
   const unusual = UNUSUAL_BREAK.exec(document.text);
   if (unusual) return new SourceError(`${unusualBreakName(unusual[0])} ends a line here for kubectl`, unusual.index);
   const pointer = patch.find((operation) => operation.op === "move")?.from ?? patch[0]?.path ?? "";

@@ -1,14 +1,14 @@
-// Scalars as text: a new one, or an old one with as few bytes changed as its new value allows.
+// Writes a new scalar, or gives an existing scalar a new value with as few bytes changed as possible.
 import { diffArrays } from "diff";
 import { Scalar } from "yaml";
 import { quoteWhole } from "../../base/text.ts";
 import { SourceError } from "../source-error.ts";
 import { indentAt, lineBreakOf, lineEnd } from "../text.ts";
 import type { Edit } from "../../base/edits.ts";
-import { parseDocument } from "../document.ts";
+import { tryParse } from "../document.ts";
 import { resolvePlain, scalarValue } from "../scalars.ts";
 
-/** Safe without quotes, between brackets too. */
+/** Text that needs no quotes, even between brackets. */
 const PLAIN = /^(?:[\w/$]|--?\w|\.\w)(?:[\w./=@+$()-]|:(?=[\w/])| (?=[\w/$-]))*$/;
 /** Text that other YAML readers take for a number or a date, where kubectl does not. */
 const NUMERIC = /^[-+.]?(\d[\d_:.eE+-]*|inf|nan)$/i;
@@ -19,7 +19,7 @@ export function inlineScalar(value: unknown, json: boolean): string {
   return plain ? value : quoteWhole(value);
 }
 
-/** The header and lines of a text that reads best after `|`, if it can be written so. */
+/** The header and lines of a multi-line text as a `|` block. Absent if such a block cannot hold it. */
 export function literalScalar(value: unknown): { header: string; lines: string[] } | undefined {
   if (typeof value !== "string" || !/^\S.*\n[^]*\S\n?$/.test(value) || /[^\P{Cc}\n]|[\u2028\u2029]/u.test(value))
     return undefined;
@@ -27,13 +27,18 @@ export function literalScalar(value: unknown): { header: string; lines: string[]
 }
 
 /** Where a scalar stands: between brackets, or under a key or dash in this column. */
-export interface Setting {
+export interface Surroundings {
   readonly flow: boolean;
   readonly column: number;
 }
 
 /** Changes only the words that differ, so a script keeps its quotes, escapes and line breaks. */
-export function reword(text: string, node: Scalar.Parsed, value: string, setting: Setting): Edit | undefined {
+export function editChangedWords(
+  text: string,
+  node: Scalar.Parsed,
+  value: string,
+  surroundings: Surroundings,
+): Edit | undefined {
   if (typeof scalarValue(node) !== "string" || value.trim() === "") return undefined;
   const [start, end] = node.range;
   const { type, source } = node;
@@ -45,7 +50,7 @@ export function reword(text: string, node: Scalar.Parsed, value: string, setting
   if (written.length !== before.length) return undefined;
 
   const firstWord = from + (written[0]?.length ?? 0);
-  const newLine = lineBreakOf(text) + (block ? indentAt(text, firstWord) : " ".repeat(setting.column + 2));
+  const newLine = lineBreakOf(text) + (block ? indentAt(text, firstWord) : " ".repeat(surroundings.column + 2));
   // The space around the text may be layout, such as a block's first indentation, so it is kept as it is.
   const parts = [written[0]];
   let index = 1;
@@ -55,13 +60,13 @@ export function reword(text: string, node: Scalar.Parsed, value: string, setting
     if (!added) index += words.length;
   }
   const result = text.slice(start, from) + parts.join("") + (written.at(-1) ?? "") + text.slice(to, end);
-  return readsAs(result, value, setting) ? { start, end, text: result } : undefined;
+  return readsAs(result, value, surroundings) ? { start, end, text: result } : undefined;
 }
 
 const WORD = /(\S+)/;
 const ESCAPED_WORD = /(?<!(?<!\\)\\)((?:[^\s\\]|\\[^\snrt])+)/;
 
-/** Spaces and words in turns. The first and the last part are spaces, and may be empty. */
+/** Alternating spaces and words. The first and the last part are spaces, and may be empty. */
 const wordsOf = (text: string, word: RegExp): string[] => text.split(word);
 
 function escaped(text: string, type: Scalar.Type | undefined, newLine: string): string {
@@ -72,12 +77,8 @@ function escaped(text: string, type: Scalar.Type | undefined, newLine: string): 
   return quoted.replace(/\n+/g, ({ length }) => newLine.replace(/[ \t]+$/, "").repeat(length + extra - 1) + newLine);
 }
 
-function readsAs(written: string, value: string, { flow, column }: Setting): boolean {
+function readsAs(written: string, value: string, { flow, column }: Surroundings): boolean {
   const text = flow ? `[${written}]` : `${" ".repeat(column)}- ${written}`;
-  try {
-    return JSON.stringify(parseDocument({ text, start: 0, firstLine: 1 }).value) === JSON.stringify([value]);
-  } catch (error) {
-    if (error instanceof SourceError) return false;
-    throw error;
-  }
+  const document = tryParse({ text });
+  return !(document instanceof SourceError) && JSON.stringify(document.value) === JSON.stringify([value]);
 }
