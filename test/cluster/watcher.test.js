@@ -4,7 +4,8 @@ import { job, native, pod, PROXY, sharing } from "../support/objects.js";
 import { connect, until } from "./support/cluster.js";
 import { eachOnce, nodeFolder, startIndexed } from "./support/indexed.js";
 import { busybox, endOf, IDLE, podOf, stateOf } from "./support/jobs.js";
-import { script, startCluster } from "./support/local-cluster.js";
+import { renewLease, withoutKubelet } from "./support/kubelet.js";
+import { startCluster } from "./support/local-cluster.js";
 import { eventsOf, POLICY, prepareForWatcher } from "./support/watcher.js";
 
 const FLAGS = ["--finish", "--delay-seconds=1", "--after-seconds=4"];
@@ -211,17 +212,15 @@ describe.skipIf(!inject("clusterFolder"))("the watcher (needs the local node)", 
       await until("the first Pods to be finished", async () => (await finished()) >= 3);
       await Promise.all([it.watcher.stop("SIGKILL"), second.stop()]);
 
-      // These hang while no watcher runs, and are finished while the kubelet is away.
+      // These hang while no watcher runs, and are finished while the kubelet is away but its Lease is still fresh.
       const isHung = (one) => one.status.phase === "Running" && stateOf(one, "work").terminated;
       const hung = await until("a Pod to hang", async () => (await pods()).find(isHung));
-      await it.cluster.must(script("program"), ["kill", "kubelet"]);
-      try {
+      await withoutKubelet(it.cluster, async () => {
+        await renewLease(it.cluster, 300);
         it.watcher = await it.installation.start(...FLAGS);
         const phase = async () => (await space.get("pod", hung.metadata.name)).status.phase;
         await until("it to be finished", async () => (await phase()) === "Succeeded");
-      } finally {
-        await it.cluster.must(script("program"), ["start", "kubelet"]);
-      }
+      });
       expect(await result()).toEqual(eachOnce(20));
       expect([...second.log, ...it.watcher.log].filter(({ level }) => level !== "info")).toEqual([]);
     });
