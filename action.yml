@@ -13,6 +13,9 @@ inputs:
   mode:
     description: The namespace's mode (convert, convert-pods, enforce, warn or off).
     default: enforce
+  watcher-finishes:
+    description: Whether the cluster has watcher.finish, so that what the watcher will finish is no error.
+    default: "false"
   config:
     description: The config file, if it is not the nearest .native-sidecars.yaml.
     default: ""
@@ -42,6 +45,7 @@ runs:
         PATHS: ${{ inputs.paths }}
         AGAINST: ${{ inputs.against }}
         MODE: ${{ inputs.mode }}
+        WATCHER_FINISHES: ${{ inputs.watcher-finishes }}
         CONFIG: ${{ inputs.config }}
         STRICT: ${{ inputs.strict }}
         RENDER: ${{ inputs.render }}
@@ -51,6 +55,7 @@ runs:
         args=(--format github --mode "$MODE")
         if [[ -n $AGAINST ]]; then args+=(--against "$AGAINST"); fi
         if [[ -n $CONFIG ]]; then args+=(--config "$CONFIG"); fi
+        if [[ $WATCHER_FINISHES == true ]]; then args+=(--watcher-finishes); fi
         if [[ $STRICT == true ]]; then args+=(--strict); fi
         if [[ $RENDER == true ]]; then args+=(--render); fi
         add_lines() {

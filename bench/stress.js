@@ -1,11 +1,15 @@
 // Usage: node bench/stress.js [ROUNDS [TITLE]]   (after `npm run build`)
 // Extreme reviews, against a server whose heap is capped: alone for their CPU time, then with ordinary ones beside them.
+// Last, ordinary reviews while another namespace's config is edited in a loop.
 import { readdirSync, readFileSync } from "node:fs";
 import { startServer } from "../scripts/start-server.js";
+import { editConfig, TITLE } from "./config-edits.js";
 import { machine, median, memoryOf, read, sampleReview, scratchFolder } from "./load.js";
 
 const HEAP_MIB = 160;
 const CPU_CAP_MS = 100;
+/** The API server waits 3 s for a review. */
+const WAIT_CAP_MS = 500;
 const [ROUNDS = 5, ONLY = ""] = process.argv.slice(2);
 
 const many = (count, make) => Array.from({ length: count }, (_, index) => make(index));
@@ -137,4 +141,14 @@ try {
   console.log(`\nPeak memory: ${memoryOf(server.pid, "VmHWM").toFixed(0)} MiB`);
 } finally {
   await server.stop();
+}
+
+if (TITLE.includes(ONLY)) {
+  const runs = [];
+  for (let run = 0; run < ROUNDS; run++) runs.push(await editConfig());
+  const [slowest, inForce] = ["slowest", "inForce"].map((figure) => median(runs.map((run) => run[figure])));
+  console.log(`\n${TITLE}:`);
+  console.log(`  the slowest review in another namespace took ${slowest.toFixed(0)} ms`);
+  console.log(`  the last version was in force after ${inForce.toFixed(0)} ms`);
+  if (slowest > WAIT_CAP_MS) process.exitCode = 1;
 }

@@ -19,9 +19,12 @@ export async function freePort() {
   return String(port);
 }
 
-export async function startServer(certificates) {
+export async function startServer(certificates, { args = [], env } = {}) {
   const flags = ["--host=127.0.0.1", "--port=0", "--health-port=0", `--cert-dir=${certificates}`];
-  const child = spawn(process.execPath, [MAIN, "serve", ...flags], { stdio: ["ignore", "pipe", "inherit"] });
+  const child = spawn(process.execPath, [MAIN, "serve", ...flags, ...args], {
+    env: { ...process.env, ...env },
+    stdio: ["ignore", "pipe", "inherit"],
+  });
   const closed = once(child, "close");
   let port;
   for await (const line of createInterface(child.stdout)) {

@@ -48,6 +48,8 @@ export interface Converted<T> {
 export interface ValidationOptions extends Options {
   /** The default, `enforce`, judges the object as it is written. */
   readonly mode?: Mode;
+  /** The cluster's watcher finishes Pods, so in a mode that converts, a helper that it will stop is only a warning. */
+  readonly watcherFinishes?: boolean;
   /** An earlier version of the object, which shows what used to be a sidecar. */
   readonly previous?: KubeObject;
 }
@@ -115,12 +117,12 @@ export function convert<T extends KubeObject>(object: T, { config }: Options = {
  */
 export function validate(
   object: KubeObject,
-  { config, mode = "enforce", previous }: ValidationOptions = {},
+  { config, mode = "enforce", watcherFinishes, previous }: ValidationOptions = {},
 ): Validation {
   if (!isMode(mode)) throw new ShapeError(["mode"], `one of ${MODES.join(", ")}`);
   const earlier = previous ? workloadsIn(previous) : [];
   const findings = workloadsIn(object).flatMap(
-    (workload, index) => report(workload, { config, mode, previous: earlier[index] }).findings,
+    (workload, index) => report(workload, { config, mode, watcherFinishes, previous: earlier[index] }).findings,
   );
   return { valid: findings.every(({ severity }) => severity !== "error"), findings };
 }

@@ -12,3 +12,10 @@ patches:
       - op: add
         path: /spec/template/spec/containers/0/args/-
         value: --finish
+  - target:
+      kind: Deployment
+      name: native-sidecars
+    patch: |-
+      - op: add
+        path: /spec/template/spec/containers/0/args/-
+        value: --watcher-finishes

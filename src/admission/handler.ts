@@ -8,6 +8,8 @@ import type { Workload } from "../workload/workload.ts";
 export interface AdmissionOptions extends Knowledge, PlanOptions {
   /** Why this cluster cannot run native sidecars, if it cannot. Nothing is then converted. */
   readonly unsupported?: string;
+  /** The watcher runs with `--finish`, so a helper that it will stop is no reason to reject a workload. */
+  readonly watcherFinishes?: boolean;
 }
 
 /** One Job, CronJob or Pod on its way into the cluster. */

@@ -1,4 +1,4 @@
-// Switching the product on stops no schedule and blocks no edit: these are the errors that may still reject.
+// Which errors may reject an object. Switching the product on must stop no schedule and block no edit.
 import { undoConversion } from "../convert/undo.ts";
 import type { Analysis } from "../detect/analysis.ts";
 import { hasFault } from "../detect/verdict.ts";
@@ -11,18 +11,19 @@ import type { Admission } from "./handler.ts";
 /** The findings of a report, with every error that may not reject turned into a warning. */
 export function lenient({ analysis, findings }: Report, admission: Admission): Finding[] {
   if (!findings.some(({ severity }) => severity === "error")) return findings;
-  const unattended = analysis.workload.kind === "Pod" || analysis.scope.byController;
-  const fatal = unattended ? neverStarting(analysis, admission) : undefined;
+  // No person reads the rejection of what a controller creates, so that is rejected only if it could never start.
+  const isFromController = analysis.workload.kind === "Pod" || analysis.scope.byController;
+  const blockingStart = isFromController ? containersBlockingStart(analysis, admission) : undefined;
   const known = storedErrors(admission);
   const mayReject = (finding: Finding) =>
     !known.has(identity(finding)) &&
     !(admission.unsupported && finding.rule === "blocking-helper") &&
-    (!fatal || (finding.rule === "lost-restart-policy" && fatal.has(finding.container)));
+    (!blockingStart || (finding.rule === "lost-restart-policy" && blockingStart.has(finding.container)));
   return findings.map((finding) => (mayReject(finding) ? finding : asWarning(finding)));
 }
 
 /** The init containers that certainly keep the Pod from starting. */
-function neverStarting({ workload, containers, annotations }: Analysis, { mode }: Admission): Set<unknown> {
+function containersBlockingStart({ workload, containers, annotations }: Analysis, { mode }: Admission): Set<unknown> {
   const restoredInPods = workload.kind !== "Pod" && convertsPods(mode);
   const certain = containers.filter(
     (one) =>
@@ -35,11 +36,11 @@ function neverStarting({ workload, containers, annotations }: Analysis, { mode }
 
 const identity = ({ rule, container, path }: Finding) => JSON.stringify([rule, container ?? path]);
 
-/** The errors of the stored object, also as its author wrote it: leaving `convert` must break no apply. */
+/** The errors of the stored object, both converted and as written, so that an apply still works after leaving `convert`. */
 function storedErrors(admission: Admission): Set<string> {
   const { stored } = admission;
   if (!stored) return new Set();
   const versions = [stored, reread(stored, undoConversion(stored))];
-  const findings = versions.flatMap((version) => report(version, admission).findings);
+  const findings = versions.flatMap((version) => report(version, { ...admission, watcherFinishes: false }).findings);
   return new Set(findings.filter(({ severity }) => severity === "error").map(identity));
 }

@@ -1,8 +1,8 @@
-import type { Config } from "../detect/scope/config.ts";
 import { report } from "../rules/report.ts";
 import type { Finding } from "../rules/rule.ts";
 import type { Mode } from "../workload/mode.ts";
 import type { Workload } from "../workload/workload.ts";
+import type { AdmissionOptions } from "./handler.ts";
 import { lenient } from "./leniency.ts";
 
 export interface Preview {
@@ -13,8 +13,12 @@ export interface Preview {
 }
 
 /** What a mode would do if this workload were created. */
-export function preview(workload: Workload, mode: Mode, { config }: { readonly config?: Config } = {}): Preview {
-  const judged = report(workload, { mode, config });
-  const findings = judged.analysis.scope.reach === "service" ? [] : lenient(judged, { workload, mode, config });
+export function preview(
+  workload: Workload,
+  mode: Mode,
+  options: Pick<AdmissionOptions, "config" | "watcherFinishes"> = {},
+): Preview {
+  const judged = report(workload, { ...options, mode });
+  const findings = judged.analysis.scope.reach === "service" ? [] : lenient(judged, { ...options, workload, mode });
   return { moved: judged.moved, findings, rejected: findings.some(({ severity }) => severity === "error") };
 }

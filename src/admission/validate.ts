@@ -19,11 +19,11 @@ export const validate: Handler = (admission) => {
   const { workload, stored, unsupported } = admission;
   if (admission.mode === "off") return {};
   // Nothing will convert a Pod after this, nor a template's Pods on a cluster that has no native sidecars.
-  const final = workload.kind === "Pod" || unsupported !== undefined;
-  const mode = final && convertsPods(admission.mode) ? "enforce" : admission.mode;
-  const judged = report(workload, { ...admission, mode, previous: stored });
+  const isFinal = workload.kind === "Pod" || unsupported !== undefined;
+  const judged = report(workload, { ...admission, isFinal, previous: stored });
   if (judged.analysis.scope.reach === "service" || judged.findings.length === 0) return {};
 
+  const mode = isFinal && convertsPods(admission.mode) ? "enforce" : admission.mode;
   const findings = lenient(judged, { ...admission, mode });
   const errors = findings.filter(({ severity }) => severity === "error");
   const warnings = findings.filter(({ severity }) => severity === "warning").map(warningOf);
@@ -31,7 +31,8 @@ export const validate: Handler = (admission) => {
     warnings.unshift(`nothing is converted: ${printable(unsupported)}`);
   const audit = { findings: [...new Set(findings.map(({ rule }) => rule))].join(",") };
   if (errors.length > 0) return { findings, warnings, audit, refusal: refusalOf(workload, errors) };
-  return { findings, warnings, audit, hang: jobWarningOf(workload, findings) };
+  const lasting = findings.filter(({ rule }) => !(judged.willBeFinished && rule === "blocking-helper"));
+  return { findings, warnings, audit, hang: jobWarningOf(workload, lasting) };
 };
 
 function jobWarningOf(workload: Workload, findings: readonly Finding[]): JobWarning | undefined {

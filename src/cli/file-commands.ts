@@ -26,6 +26,7 @@ export function addFileCommands(program: Command): void {
       new Option("--format <format>", "the report's form").choices(["text", "json", "sarif", "github"]).default("text"),
     )
     .addOption(new Option("--mode <mode>", "the namespace's mode").choices(MODES).default("enforce"))
+    .option("--watcher-finishes", "the cluster has watcher.finish, so what the watcher will finish is no error")
     .option("--strict", "fail on warnings too")
     .option("-v, --verbose", "print each container's verdict and evidence")
     .addHelpText(

@@ -33,6 +33,12 @@ export async function webhookDeployment(api: Api, installation: Installation): P
   return service && find(api, "Deployment", service.namespace, NAME);
 }
 
+/** Whether the installed webhook was told that the watcher finishes Pods. */
+export async function admitsWhatWatcherFinishes(api: Api, installation: Installation): Promise<boolean> {
+  const containers = (await webhookDeployment(api, installation))?.spec?.template?.spec?.containers ?? [];
+  return containers.some(({ args }) => args?.includes("--watcher-finishes"));
+}
+
 export class InstalledConfigError extends Error {}
 
 /** The cluster's config, which the chart keeps on the webhook's Pod template. Undefined if that is not installed. */

@@ -7,13 +7,18 @@ import { curedInPods } from "../detect/injectors/awaited.ts";
 import { hasFault } from "../detect/verdict.ts";
 import { convertsPods, type Mode } from "../workload/mode.ts";
 import type { Workload } from "../workload/workload.ts";
+import { canBeFinished } from "./blocking-helper.ts";
 import { invalidAnnotation } from "./invalid-annotation.ts";
-import type { Finding, RuleId } from "./rule.ts";
+import type { Circumstances, Finding, RuleId } from "./rule.ts";
 import { RULES } from "./rules.ts";
 
 export interface ReportOptions extends AnalysisOptions {
   /** The default is `enforce`, which judges the workload as it is written. */
   readonly mode?: Mode;
+  /** The watcher runs with `--finish`. It finishes Pods only in the modes that convert. */
+  readonly watcherFinishes?: boolean;
+  /** Nothing will convert the workload any more, whatever the mode. */
+  readonly isFinal?: boolean;
 }
 
 export interface Report {
@@ -21,19 +26,24 @@ export interface Report {
   readonly findings: Finding[];
   /** The containers that this mode makes sidecars, in the template or in its Pods. */
   readonly moved: string[];
+  /** If a helper keeps a Pod of this workload from completing, the watcher will finish that Pod. */
+  readonly willBeFinished: boolean;
 }
 
 /** What admission would say of a workload, whoever made it. */
 export function report(workload: Workload, options: ReportOptions = {}): Report {
-  const { mode = "enforce" } = options;
+  const { mode = "enforce", watcherFinishes = false, isFinal } = options;
   const analysis = analyze(workload, options);
-  if (mode === "off") return { analysis, findings: [], moved: [] };
-  const moved = namesOf(foreseenPlan(analysis, mode));
-  const cured = new Set(convertsPods(mode) ? [...moved, ...curedInPods(analysis)] : moved);
-  const findings = findingsOf(analysis).filter(
+  if (mode === "off") return { analysis, findings: [], moved: [], willBeFinished: false };
+  const converts = convertsPods(mode) && !isFinal;
+  const moved = converts ? namesOf(foreseenPlan(analysis, mode)) : [];
+  const cured = new Set(converts ? [...moved, ...curedInPods(analysis)] : []);
+  const isFinishing = watcherFinishes && convertsPods(mode);
+  const willBeFinished = isFinishing && canBeFinished(analysis);
+  const findings = findingsOf(analysis, { isFinishing }).filter(
     ({ rule, container = "" }) => !(CURABLE.has(rule) && cured.has(container)),
   );
-  return { analysis, findings: mode === "warn" ? findings.map(asWarning) : findings, moved };
+  return { analysis, findings: mode === "warn" ? findings.map(asWarning) : findings, moved, willBeFinished };
 }
 
 const CURABLE = new Set<RuleId>([
@@ -46,12 +56,12 @@ const CURABLE = new Set<RuleId>([
 
 export const asWarning = (finding: Finding): Finding => ({ ...finding, severity: "warning" });
 
-export function findingsOf(analysis: Analysis): Finding[] {
+export function findingsOf(analysis: Analysis, circumstances: Circumstances = { isFinishing: false }): Finding[] {
   const findings: Finding[] = [];
   for (const rule of analysis.scope.reach === "none" ? [invalidAnnotation] : RULES) {
     const severity = analysis.config.rules?.[rule.id] ?? rule.severity;
     if (severity === "off") continue;
-    for (const problem of rule.check(analysis)) findings.push({ rule: rule.id, severity, ...problem });
+    for (const problem of rule.check(analysis, circumstances)) findings.push({ rule: rule.id, severity, ...problem });
   }
   return findings;
 }
@@ -65,7 +75,7 @@ export function foreseenPlan(analysis: Analysis, mode: Mode, options?: PlanOptio
   if (!convertsPods(mode)) return NO_PLAN;
   const plan = planConversion(analysis, "pod", options);
   if (analysis.workload.kind === "Pod") return plan;
-  // A template's lost policy is its author's to mend. A misplaced one may be dropped before any Pod carries it.
+  // Only its author can mend a template's lost policy, and a misplaced policy may be dropped before any Pod has it.
   const rewritten = rewritesTemplate(analysis, mode);
   const left = new Set(
     analysis.containers

@@ -28,11 +28,17 @@ export interface Finding {
 /** What a rule finds. It gives a severity only where the finding is milder than the rule. */
 export type Problem = Omit<Finding, "rule" | "severity"> & { readonly severity?: "warning" };
 
+/** What a rule needs to know of the cluster. */
+export interface Circumstances {
+  /** The watcher finishes hung Pods in the workload's namespace. */
+  readonly isFinishing: boolean;
+}
+
 export interface Rule {
   readonly id: RuleId;
   readonly severity: Severity;
   /** For the reference page: what it finds, and why that matters. */
   readonly summary: string;
   readonly explanation: string;
-  check(analysis: Analysis): Problem[];
+  check(analysis: Analysis, circumstances: Circumstances): Problem[];
 }

@@ -28,6 +28,7 @@ export interface ServeOptions {
   readonly host?: string;
   readonly config?: Config;
   readonly drain: number;
+  readonly watcherFinishes?: boolean;
   readonly cluster?: boolean;
   readonly nodeSelector?: string;
   readonly certDir: string;
@@ -38,7 +39,7 @@ export interface ServeOptions {
 
 /** Serves until `stop` resolves and traffic has drained. Rejects if it cannot start. */
 export async function serve(options: ServeOptions, log: Logger, stop: Promise<unknown>): Promise<void> {
-  const { host, config = {}, certDir, certSecret } = options;
+  const { host, config = {}, certDir, certSecret, watcherFinishes } = options;
   const scripts = new ScriptCache();
   const metrics = createMetrics();
   const tasks = new AbortController();
@@ -58,7 +59,7 @@ export async function serve(options: ServeOptions, log: Logger, stop: Promise<un
     decide({ route, mode }, review) {
       const namespace = valueAt(review, ["request", "namespace"]);
       const inForce = typeof namespace === "string" ? configOf(namespace) : config;
-      return admit(route, mode, review, { config: inForce, scripts, ...support() });
+      return admit(route, mode, review, { config: inForce, scripts, watcherFinishes, ...support() });
     },
     observer: createObserver(log, metrics, api ? createEventReporter(api, background) : () => undefined),
     isDraining: () => phase === "draining",

@@ -24,8 +24,13 @@ export const reviewOf = (object, { oldObject, fieldManager, ...request } = {}) =
 const overTheWire = (value) => JSON.parse(JSON.stringify(value));
 
 /** Calls one route, and returns the object as its patch leaves it. */
-export function call(route, mode, object, { config, unsupported, sleepHook, ...request } = {}) {
-  const decision = admit(route, mode, overTheWire(reviewOf(object, request)), { config, unsupported, sleepHook });
+export function call(route, mode, object, { config, unsupported, sleepHook, watcherFinishes, ...request } = {}) {
+  const decision = admit(route, mode, overTheWire(reviewOf(object, request)), {
+    config,
+    unsupported,
+    sleepHook,
+    watcherFinishes,
+  });
   if (decision.error) throw decision.error;
   const { allowed, patch, warnings = [], status } = decision.review.response;
   const operations = patch ? JSON.parse(Buffer.from(patch, "base64").toString()) : [];

@@ -76,6 +76,9 @@ spec:
             {{- with .Values.versionCheckNodeSelector }}
             - {{ print "--node-selector=" . | quote }}
             {{- end }}
+            {{- if (include "native-sidecars.watcher" . | fromYaml).finish }}
+            - --watcher-finishes
+            {{- end }}
           ports:
             - name: webhook
               containerPort: {{ .Values.port }}

@@ -5,22 +5,25 @@ import { hasColour, skippedAnyFile, startRun, type FileArguments } from "../file
 export interface CheckArguments extends FileArguments {
   readonly format: "text" | "json" | "sarif" | "github";
   readonly mode: Mode;
+  readonly watcherFinishes?: boolean;
   readonly strict?: boolean;
   readonly verbose?: boolean;
 }
 
 export async function runCheck(paths: readonly string[], options: CheckArguments, version: string): Promise<number> {
   const { projects, sources, problems, onProblem, optionsFor, finish } = await startRun("check", paths, options);
+  const { mode, watcherFinishes } = options;
   const workloads: CheckedWorkload[] = [];
   for (const project of projects) {
     const { renderProject, checkRendering } = await import("../files/rendered.ts");
     for (const rendering of renderProject(project, onProblem) ?? [])
-      workloads.push(...checkRendering(rendering, { ...(await optionsFor(rendering.file)), mode: options.mode }));
+      workloads.push(...checkRendering(rendering, { ...(await optionsFor(rendering.file)), mode, watcherFinishes }));
   }
   for await (const source of sources) {
     const checkOptions = {
       ...(await optionsFor(source.file)),
-      mode: options.mode,
+      mode,
+      watcherFinishes,
       excerpts: options.format === "text",
     };
     for (const workload of checkText(source, checkOptions, onProblem)) workloads.push(workload);

@@ -70,6 +70,7 @@ export interface CheckResult {
 
 export interface CheckOptions extends FileKnowledge {
   readonly mode?: Mode;
+  readonly watcherFinishes?: boolean;
   readonly excerpts?: boolean;
   /** What the text was rendered from, which is where findings then point. */
   readonly rendering?: Pick<Rendering, "source" | "positionOf">;
@@ -94,9 +95,9 @@ export function checkDocuments(
 
 function checkManifest(file: string, document: Document, manifest: Manifest, options: CheckOptions): CheckedWorkload {
   const { workload } = manifest;
-  const { mode, config, scripts, previousOf, excerpts, rendering } = options;
+  const { mode, watcherFinishes, config, scripts, previousOf, excerpts, rendering } = options;
   const previous = previousOf?.(workload, file);
-  const { analysis, findings, moved } = report(workload, { mode, config, scripts, previous });
+  const { analysis, findings, moved } = report(workload, { mode, watcherFinishes, config, scripts, previous });
   const positionOf = (path: Path): Position =>
     rendering?.positionOf(workload, path) ?? { file, line: lineOf(document, [...manifest.path, ...path]) };
   const own = positionOf([]);

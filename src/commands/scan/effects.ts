@@ -38,11 +38,11 @@ const byMode = (effect: (mode: ActiveMode) => Effect) =>
 
 const isInjectedHelper = ({ rule }: Pick<Finding, "rule">) => rule === "injected-helper";
 
-function effectsOf(workload: Workload, config: Config): Template["effects"] {
+function effectsOf(workload: Workload, config: Config, watcherFinishes?: boolean): Template["effects"] {
   const findings = preview(workload, "enforce", { config }).findings.map(({ path, ...finding }) => finding);
   if (findings.length === 0 && preview(workload, "convert", { config }).moved.length === 0) return undefined;
   const modes = byMode((mode) => {
-    const previewed = preview(workload, mode, { config });
+    const previewed = preview(workload, mode, { config, watcherFinishes });
     // An injected helper is in no template. It is moved in the Pods wherever the mode does not report it.
     const isCured = (name: string) =>
       !previewed.findings.some((one) => isInjectedHelper(one) && one.container === name);
@@ -53,7 +53,7 @@ function effectsOf(workload: Workload, config: Config): Template["effects"] {
   return { modes, findings };
 }
 
-export function templates({ optionsFor }: Judging) {
+export function templates({ optionsFor, watcherFinishes }: Judging & { readonly watcherFinishes?: boolean }) {
   const byKey = new Map<string, Template>();
   const known = new Map<string, Template["effects"]>();
 
@@ -76,7 +76,7 @@ export function templates({ optionsFor }: Judging) {
     const created = object.kind === "CronJob" ? Infinity : createdAt(object);
     if (workload && created > template.created) {
       template.created = created;
-      template.effects = shared(effectsOf(workload, optionsFor(object).config));
+      template.effects = shared(effectsOf(workload, optionsFor(object).config, watcherFinishes));
     }
     return template;
   }
@@ -87,7 +87,7 @@ export function templates({ optionsFor }: Judging) {
     const isInjected = (name: string | undefined) => name !== undefined && !written.includes(name);
     if (template.podSeen || !workload?.spec.containers.some(({ name }) => isInjected(name))) return;
     template.podSeen = true;
-    const found = effectsOf(workload, optionsFor(pod).config);
+    const found = effectsOf(workload, optionsFor(pod).config, watcherFinishes);
     const findings = found?.findings.filter(({ container }) => isInjected(container)) ?? [];
     if (!found || findings.length === 0) return;
     const own = template.effects;

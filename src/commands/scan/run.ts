@@ -1,4 +1,6 @@
 import { setFlagsFromString } from "node:v8";
+import { unless } from "../../kube/api.ts";
+import { admitsWhatWatcherFinishes } from "../../kube/installation.ts";
 import { kubectlFor } from "../../outcome/kubectl.ts";
 import { scan, type Counts } from "./scan.ts";
 import { openCluster, printReport, reportForbidden, reportUnhandled } from "../cluster/connect.ts";
@@ -29,9 +31,12 @@ export async function runScan(options: JudgingArguments): Promise<number> {
   setFlagsFromString("--heap-growing-percent=20");
   const { api, namespace } = await openCluster(options);
   const judging = await liveJudging(api, namespace, options);
+  const { installation } = judging;
+  const watcherFinishes = installation && (await admitsWhatWatcherFinishes(api, installation).catch(unless(403)));
   const progress = progressOn(process.stderr);
   const report = await scan(api, {
     ...judging,
+    watcherFinishes,
     namespace,
     kubectl: kubectlFor(options),
     onProgress: progress.show,

@@ -36,6 +36,7 @@ export interface ScanReport {
 }
 
 export interface ScanOptions extends Judging {
+  readonly watcherFinishes?: boolean;
   /** Undefined for all. */
   readonly namespace: string | undefined;
   readonly kubectl: Kubectl;

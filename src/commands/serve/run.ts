@@ -24,6 +24,7 @@ export function addServeCommand(program: Command): void {
     .option("--port <port>", "HTTPS port for reviews; 0 takes a free one", port, 8443)
     .option("--cert-dir <folder>", "folder with tls.crt and tls.key, which are made if both are missing", "certs")
     .option("--drain <seconds>", "after SIGTERM, exit once no review has come for this long", integer(0, 600), 0)
+    .option("--watcher-finishes", "the watcher runs with --finish, so admit what it will finish")
     .option("--cluster", "call the API server, to check versions, read the namespaces' configs and send Events")
     .addOption(
       new Option("--node-selector <labels>", "check the version of these nodes only").implies({ cluster: true }),
