@@ -27,7 +27,7 @@ export interface Decision {
   };
   readonly result: "ignored" | "allowed" | "changed" | "rejected" | "failed";
   readonly moved: string[];
-  /** It came with our record, as a Pod of a converted template does. */
+  /** The object came with the `converted` annotation, as a Pod of a converted template does. */
   readonly wasConverted?: boolean;
   readonly findings: Finding[];
   readonly hang?: JobWarning;

@@ -36,7 +36,10 @@ function containersBlockingStart({ workload, containers, annotations }: Analysis
 
 const identity = ({ rule, container, path }: Finding) => JSON.stringify([rule, container ?? path]);
 
-/** The errors of the stored object, both converted and as written, so that an apply still works after leaving `convert`. */
+/**
+ * The errors of the stored object, both converted and as written, so that an apply still works after leaving
+ * `convert`.
+ */
 function storedErrors(admission: Admission): Set<string> {
   const { stored } = admission;
   if (!stored) return new Set();

@@ -41,7 +41,7 @@ function notes(analysis: Analysis, { plan }: Conversion, admission: Admission): 
   if (!staying && annotations.converted.size + annotations.waitFor.size === 0) return [];
   const done = new Set(namesOf(plan));
   const later = foreseenPlan(analysis, admission.mode, admission);
-  // Most API servers drop a misplaced policy before validation, so this is the one place where it can be seen.
+  // Most API servers drop a misplaced policy before validation, so this is the only place where it can be seen.
   const misplaced = (staying ? findingsOf(analysis) : []).filter(
     ({ rule, container = "" }) => rule === "misplaced-restart-policy" && !done.has(container),
   );

@@ -25,7 +25,8 @@ export const prepare: Handler = (admission) => {
 /**
  * The Pod of a converted template, with its helpers back in `containers`. Injectors treat the two lists differently:
  * in who gets secrets and variables, whose probes are rewritten, and what starts first. Since the late pass converts
- * the Pod afresh, it ends up as it would under `convert-pods`. If that pass would not move them all, they stay.
+ * the Pod afresh, it ends up as it would under `convert-pods`. If that pass would not move them all again, they
+ * are not put back.
  */
 function asWritten(admission: Admission): Analysis | undefined {
   const { workload } = admission;

@@ -33,7 +33,7 @@ export function podConversionNotices({ workload, scope }: Analysis, moves: reado
   );
 }
 
-/** The late pass cannot tell an init container that was written behind our sidecars from one that was injected there. */
+/** The late pass cannot tell whether an init container behind our sidecars was written or injected there. */
 export function orderCaution({ containers, annotations: { converted } }: Analysis, { initOrder }: Plan): string[] {
   if (!initOrder) return [];
   const init = containers.filter(({ list }) => list === "initContainers");

@@ -3,7 +3,7 @@
 const NAME = String.raw`[\w.-]{0,60}(?:pass(?:word|wd|phrase)?|pwd|secret|token|key|auth|credentials?)`;
 const VALUE = String.raw`(?:"[^"\n]{0,500}"|'[^'\n]{0,500}'|[^\s"';&|]+)`;
 
-/** The first group of each is what leads up to the secret. */
+/** The first group of each pattern is the text before the secret. */
 const SECRETS = [
   new RegExp(String.raw`((?<![\w.-])${NAME}["']?[=:] ?)${VALUE}`, "gi"),
   new RegExp(String.raw`((?<![\w.-])--?${NAME} +)(?!-)${VALUE}`, "gi"),
@@ -13,7 +13,9 @@ const SECRETS = [
 
 const SECRET_FLAG = new RegExp(`^--?${NAME}$`, "i");
 
-/** The words of a command, with `mask` in place of each value that its flag, variable or URL calls a secret. */
+/**
+ * The words of a command, with `mask` in place of each value that is a secret, to judge by its flag, variable or URL.
+ */
 export const maskSecrets = (words: readonly string[], mask: string): string[] =>
   words.map((word, index) =>
     SECRET_FLAG.test(words[index - 1] ?? "") && !word.startsWith("-")

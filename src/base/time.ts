@@ -6,7 +6,7 @@ export function instantOf(time: Time | undefined): number | undefined {
   return Number.isNaN(instant) ? undefined : instant;
 }
 
-/** The last of some times. */
+/** The latest of the given times. */
 export function latest(times: readonly (Time | undefined)[]): Date | undefined {
   const instants = times.map(instantOf).filter((instant) => instant !== undefined);
   return instants.length > 0 ? new Date(Math.max(...instants)) : undefined;

@@ -8,7 +8,7 @@ export async function repairCaBundles(api: Api, service: ObjectName, bundle: str
   const caBundle = Buffer.from(bundle).toString("base64");
   const repaired: string[] = [];
   for (const { kind, name } of CONFIGURATIONS) {
-    // One may be missing: it is installed last, and deleted in an emergency.
+    // A configuration may be missing: it is installed last, and deleted in an emergency.
     const found = await find(api, kind, undefined, name);
     const stale = found?.webhooks?.filter(
       ({ clientConfig }) =>
@@ -24,7 +24,7 @@ export async function repairCaBundles(api: Api, service: ObjectName, bundle: str
       patch: "strategic",
       body: {
         metadata: { resourceVersion: found.metadata?.resourceVersion },
-        // All are listed, since this kind of patch also sets their order.
+        // All webhooks are listed, since this kind of patch also sets their order.
         webhooks: found.webhooks?.map((webhook) => ({
           name: webhook.name,
           ...(stale.includes(webhook) && { clientConfig: { caBundle } }),

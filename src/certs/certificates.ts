@@ -31,7 +31,7 @@ export function keepCertificates(api: Api, options: CertificateOptions): Promise
   let remembered: Certificates[] = [];
 
   async function reconcile(): Promise<number> {
-    // The API server's clock decides whether a certificate is valid, and with it all replicas agree on when to renew.
+    // The API server's clock decides whether a certificate is valid, so all replicas agree on when to renew.
     const { certificates, written } = await updateSecret(api, secret, (stored) =>
       renew([stored, ...remembered], spec, api.now()),
     );
@@ -41,7 +41,8 @@ export function keepCertificates(api: Api, options: CertificateOptions): Promise
       const configurations = await repairCaBundles(api, service, certificates.authority.cert);
       if (configurations.length > 0) log.info({ configurations }, "set caBundle");
     } finally {
-      // A leaf of a new authority must wait for the bundle. If that cannot be set, it still replaces one that will expire.
+      // A certificate from a new CA is served once caBundle holds that CA. If caBundle cannot be set, the new
+      // certificate is still better than an old certificate that is about to expire.
       use(certificates.leaf);
     }
     return Math.min(RESYNC_MS, renewalTime(certificateOf(certificates.leaf)) - api.now());

@@ -12,7 +12,7 @@ import {
 const AUTHORITY_LIFETIME_MS = 10 * 365 * 24 * 3_600_000;
 
 export interface Certificates {
-  /** Its `cert` is the whole `caBundle`: the authority that signs, then the one that it replaced. */
+  /** Its `cert` is the whole `caBundle`: the CA that signs now, then the previous CA. */
   readonly authority: KeyPair;
   readonly leaf: KeyPair;
 }
@@ -44,11 +44,11 @@ async function renewAuthority(candidates: KeyPair[], now: number): Promise<KeyPa
   );
   if (good && now < renewalTime(certificateOf(good))) return good;
   const { cert, key } = await issueAuthority({ from: now, to: now + AUTHORITY_LIFETIME_MS });
-  // The old authority stays trusted, so the leaf that it signed can serve out its time.
+  // The previous CA stays trusted, so the certificate that it signed can be served until its renewal.
   return { cert: cert + (good ? certificateOf(good).toString() : ""), key };
 }
 
-/** Keeps what is still good of the candidates, preferring the earlier ones, and issues the rest. */
+/** Takes the first CA and serving certificate among the candidates that are still good, or else issues them. */
 export async function renew(candidates: readonly Certificates[], spec: LeafSpec, now: number): Promise<Certificates> {
   const authority = await renewAuthority(
     candidates.map((candidate) => candidate.authority),

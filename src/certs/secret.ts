@@ -24,7 +24,7 @@ function encode({ authority, leaf }: Certificates): Secret["data"] {
   return Object.fromEntries(Object.entries(fields).map(([key, pem]) => [key, Buffer.from(pem).toString("base64")]));
 }
 
-/** Stores what `update` makes of the Secret's contents. Fails with status 409 if another replica was quicker. */
+/** Stores what `update` returns for the Secret's contents. Fails with status 409 if another replica was quicker. */
 export async function updateSecret(
   api: Api,
   secret: ObjectName,
@@ -33,7 +33,7 @@ export async function updateSecret(
   const request = { path: pathOf("Secret", secret.namespace, secret.name), query: { fieldManager: FIELD_MANAGER } };
   const write = async (patch: "apply" | "merge", body: unknown) =>
     (await api.send<Secret>({ method: "PATCH", ...request, patch, body })).body;
-  // RBAC can limit an apply to one name, but not a create. With no data, it is harmless to apply it twice.
+  // RBAC can limit an apply to one name, but not a create. This apply has no data, so a second is harmless.
   const create = () =>
     write("apply", {
       apiVersion: "v1",

@@ -53,7 +53,7 @@ export const issueLeaf = (hosts: readonly string[], validity: Validity, authorit
     ],
   });
 
-/** The certificate of a pair. Throws if either half is unreadable, or if they do not belong together. */
+/** The certificate of a pair. Throws if the certificate or the key is unreadable, or if they do not belong together. */
 export function certificateOf({ cert, key }: KeyPair): X509Certificate {
   const certificate = new X509Certificate(cert);
   if (!certificate.checkPrivateKey(createPrivateKey(key))) throw new Error("the key is not that of the certificate");
@@ -69,8 +69,8 @@ export const validityOf = (certificate: X509Certificate): Validity => ({
 });
 
 /**
- * When a third of its life is left. This depends on the certificate alone, so that replicas with different
- * settings, as during an upgrade, do not take turns to replace each other's.
+ * The time to renew: when a third of its lifetime is left. This depends on the certificate alone, so that replicas
+ * with different settings, as during an upgrade, do not keep replacing each other's certificates.
  */
 export function renewalTime(certificate: X509Certificate): number {
   const { from, to } = validityOf(certificate);

@@ -1,4 +1,4 @@
-// What an author can do about an injector's container, and about a helper that stays because of one.
+// What an author can do about an injector's container, and about a helper that stays because of an injector.
 import type { Injector } from "../detect/injectors/injector.ts";
 
 const CONVERT_PODS = "have its Pods converted, in a namespace whose mode is convert or convert-pods";
@@ -8,8 +8,8 @@ const annotate = (key: string) => `annotate the Pod template with ${key}: "true"
 const noRenewal = (domain: string) =>
   `if the secrets need no renewal, ${annotate(`${domain}/agent-pre-populate-only`)}`;
 
-/** By the injector's name, where the table of injectors does not give its own way out. */
-const OWN_WAYS: Readonly<Record<string, string>> = {
+/** Remedies by the injector's name, for those that cannot be derived from the table of injectors. */
+const OWN_REMEDIES: Readonly<Record<string, string>> = {
   Dapr: `use Dapr 1.18 or later, and ${annotate("dapr.io/enable-native-sidecar")}`,
   Linkerd: `${annotate("config.alpha.linkerd.io/proxy-enable-native-sidecar")}, with no proxy-wait-before-exit-seconds`,
   "App Mesh": "take the Job out of the mesh, or have the work call the proxy's /quitquitquit",
@@ -24,7 +24,7 @@ const sentence = (clause: string) => `${clause.charAt(0).toUpperCase()}${clause.
 export function injectorRemedy(injector: Injector): string {
   const { name, switches, nativeFrom, treatment } = injector;
   const bySwitch = switches && annotate(switches.at(-1) ?? "");
-  const own = OWN_WAYS[name] ?? bySwitch ?? (nativeFrom && `use ${nativeFrom}, which injects a native sidecar`);
+  const own = OWN_REMEDIES[name] ?? bySwitch ?? (nativeFrom && `use ${nativeFrom}, which injects a native sidecar`);
   const ours = treatment === "move" ? CONVERT_PODS : FINISH;
   return own ? `${sentence(own)} ${sentence(`or else ${ours}`)}` : sentence(ours);
 }

@@ -15,7 +15,7 @@ const REMEDIES: Record<AnnotationFault["kind"], (workload: Workload, fatal: bool
     const choices = spec.containers.slice(0, MAX_CHOICES).map(({ name }) => quote(name));
     return `${fatal ? "Use" : "Unless it is injected later, use"} one of: ${choices.join(", ")}.`;
   },
-  "two-lists": () => "Remove it from one of them.",
+  "two-lists": () => "Remove the name from one of the two annotations.",
   "no-mains": () => "Name the work in it, or remove it.",
   "no-work": () => "Remove the name of the work from it.",
 };

@@ -14,7 +14,7 @@ function remedy(one: ContainerVerdict): string {
     : `If nothing stops it, ${annotate}. To leave it, use ${KEEP}.`;
 }
 
-/** Any other is only presumed, and its author may have written nothing that could be removed. */
+/** Any other workaround is only presumed, so the author may have written nothing that could be removed. */
 const isWritten = (one: ContainerVerdict) => one.verdict !== "stopped-helper" || one.workaround.strength === "certain";
 
 export const legacyWorkaround: Rule = {

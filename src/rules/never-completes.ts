@@ -21,7 +21,7 @@ export const neverCompletes: Rule = {
         container: regular[0]?.name,
         path: [...workload.path, "spec", "containers"],
         message: `no container exits, so the Job never completes: ${reasons.join("; ")}`,
-        remedy: `If one of them is the work and does end, name it in the annotation ${MAINS}. Otherwise use a Deployment.`,
+        remedy: `If one of these containers is the work and does end, name it in the annotation ${MAINS}. Otherwise use a Deployment.`,
       },
     ];
   },

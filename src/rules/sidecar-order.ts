@@ -16,7 +16,7 @@ export const sidecarOrder: Rule = {
   severity: "warning",
   summary: "An init container dials a port that only a later sidecar serves.",
   explanation:
-    "Init containers start in their order, so one that waits for a later proxy waits for ever. A helper that is moved " +
+    "Init containers start in their order, so an init container that waits for a later proxy waits for ever. A helper that is moved " +
     "goes ahead of it by itself, and `fix` also reorders native sidecars. Neither happens where the helper may need " +
     "a file from an init container that it would overtake.",
   check(analysis) {

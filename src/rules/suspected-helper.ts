@@ -4,7 +4,7 @@ import { quoteWhole } from "../base/text.ts";
 import { containerFinding } from "./container-finding.ts";
 import type { Rule } from "./rule.ts";
 
-/** The annotation to paste repeats the names that it has already, up to this many. */
+/** The annotation to paste keeps the names that are in it already, up to this many. */
 const MAX_NAMES = 20;
 
 export const suspectedHelper: Rule = {

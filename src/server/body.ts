@@ -49,7 +49,7 @@ export function parseBody(json: Buffer | undefined, limits: Limits): unknown {
   }
 }
 
-/** Sets a large body's declared size aside until its answer is sent. Small ones always pass. */
+/** Counts a large body's declared size against the limit until its answer is sent. Small bodies always pass. */
 export function limitPendingBodies(limits: Limits): onRequestHookHandler<Server> {
   let pending = 0;
   return ({ headers }, reply, done) => {

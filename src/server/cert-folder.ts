@@ -24,7 +24,9 @@ export async function ensureCertificate(folder: string): Promise<boolean> {
   return true;
 }
 
-/** Gives `use` the folder's certificate now, or throws. Later it does so every second, and reports a bad one. */
+/**
+ * Gives `use` the folder's certificate now, or throws. Later it does so every second, and reports a bad certificate.
+ */
 export async function followFolder(folder: string, use: (pair: KeyPair) => void, options: LoopOptions): Promise<void> {
   const files = filesIn(folder);
   async function load(): Promise<number> {

@@ -52,10 +52,10 @@ export async function followVersions(
   return () => support;
 }
 
-/** Resolves when a review can be judged by its namespace's config, or by the cluster's alone for lack of the right. */
+/** Resolves when the namespaces' configs are read, or when RBAC refuses them and only the cluster's config applies. */
 export function followConfigs(api: Api, cluster: Config, background: Background) {
   const { log, metrics } = background;
-  // A rate of its own, so that a storm of hanging Pods cannot drop these.
+  // These Events have their own rate limit, so that those about many hanging Pods cannot crowd them out.
   const report = createEventReporter(api, background);
   return followNamespaceConfigs(api, {
     ...taskOptions(background, "configs"),

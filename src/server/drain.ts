@@ -2,12 +2,15 @@ import { once } from "node:events";
 import type { Server } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** A caller that never stops must not keep the Pod until it is killed. */
+/** A caller that never stops must not keep the Pod running until the kubelet kills it. */
 const MAX_QUIET_PERIODS = 5;
 /** The API server has given up on a review by then. */
 const LAST_REQUEST_MS = 3000;
 
-/** Resolves when no request has come for `quietMs`. Calls keep coming after SIGTERM, until every kube-proxy has dropped this Pod. */
+/**
+ * Resolves when no request has come for `quietMs`. Calls keep coming after SIGTERM, until every kube-proxy has dropped
+ * this Pod.
+ */
 export async function untilQuiet(server: Server, quietMs: number): Promise<void> {
   let lastRequest = performance.now();
   const deadline = lastRequest + MAX_QUIET_PERIODS * quietMs;

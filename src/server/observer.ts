@@ -9,7 +9,7 @@ import type { Endpoint, Observer } from "./webhook.ts";
 const KINDS = new Set(["Job", "CronJob", "Pod"]);
 const MAX_NAME = 253;
 const MAX_LISTED = 20;
-/** Namespaces come and go, and any caller can name one. Those past this number share a series. */
+/** Namespaces come and go, and a caller can make up names. Namespaces past this number share a series. */
 const MAX_NAMESPACES = 2000;
 /** Bad requests cost their sender nothing, so they must not be able to flood the log. */
 const REFUSAL_LOG_MS = 1000;

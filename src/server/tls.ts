@@ -2,7 +2,10 @@ import type { Server } from "node:https";
 import { certificateOf, validityOf, type KeyPair } from "../certs/x509.ts";
 import type { Background } from "./cluster-tasks.ts";
 
-/** Returns a function that makes new connections use a certificate. Open ones go on, and a bad pair only throws. */
+/**
+ * Returns a function that makes new connections use a certificate. Open connections go on. For a bad pair it throws,
+ * and changes nothing.
+ */
 export function createCertificateSetter(
   server: Server,
   { log, metrics }: Background,

@@ -62,7 +62,7 @@ function asRefusal(error: unknown, { bodyBytes }: Limits): Refusal | undefined {
   return statusCode < 500 ? new Refusal(statusCode, "the request is malformed") : undefined;
 }
 
-/** The server has no certificate yet: give it one with `setSecureContext`. */
+/** The server has no certificate yet: set it with `setSecureContext`. */
 export function buildWebhook({
   decide,
   observer,
@@ -84,7 +84,7 @@ export function buildWebhook({
     return503OnClosing: false,
     bodyLimit: limits.bodyBytes,
   });
-  // A caller may close its sending side after the request. Node.js would then close ours before its batch is answered.
+  // A caller may close its sending side after the request. Node.js would then close our side before the answer is sent.
   Object.assign(app.server, { maxConnections: limits.connections, httpAllowHalfOpen: true });
 
   app.addHook("onRequest", limitPendingBodies(limits));

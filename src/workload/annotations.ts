@@ -10,7 +10,7 @@ export const SKIP = "native-sidecars/skip";
 export const WAIT_FOR = "native-sidecars/wait-for";
 /** The containers that were moved, in their start order. */
 export const CONVERTED = "native-sidecars/converted";
-/** What the way back needs beyond their names: see `convert/record.ts`. */
+/** What undoing the move needs, beyond those names: see `convert/record.ts`. */
 export const ORIGINAL = "native-sidecars/original";
 /** On a Pod that `finish` or the watcher has ended: the phase that it was given, also as a label, and when. */
 export const FINISHED = "native-sidecars/finished";

@@ -18,7 +18,7 @@ interface SizedPod {
 const QUANTITY = /^(?<number>[+-]?[\d.]{1,40}(?:[eE][+-]?\d{1,3})?)(?:(?<decimal>[numkMGTPE])|(?<binary>[KMGTPE])i)?$/;
 
 /**
- * A quantity in cores, bytes or pieces. One that the API server would refuse counts as 0.
+ * A quantity in cores, bytes or pieces. A quantity that the API server would refuse counts as 0.
  * The parser of @kubernetes/client-node throws on `1.5Gi`, which manifests often have.
  */
 export function amountOf(quantity: unknown): number {

@@ -62,7 +62,7 @@ export const containersOf = ({ spec }: Workload): Container[] => [...(spec.initC
 
 /**
  * The workloads in an object: none for other kinds, several for a JobSet.
- * @throws ShapeError if the way to a Pod spec, or its list of containers, has a field of the wrong type.
+ * @throws ShapeError if the path to a Pod spec, or its list of containers, has a field of the wrong type.
  */
 export function workloadsOf(value: unknown): Workload[] {
   if (!isRecord(value)) return [];
@@ -115,7 +115,7 @@ function metadataAt(object: KubeObject, parent: Path): Metadata {
   return metadata;
 }
 
-/** The object at a path, or an empty one if it is absent. */
+/** The object at a path, or an empty object if it is absent. */
 function recordAt(object: KubeObject, path: Path): Record<string, unknown> {
   let value: unknown = object;
   for (let depth = 0; depth < path.length; depth++) {

@@ -61,7 +61,9 @@ export interface Config {
 /** What a namespace's ConfigMap may hold. */
 export type NamespaceConfig = Pick<Config, "helpers" | "work">;
 
-/** The config in force in one namespace. A broken config may have named any container as work, so only annotations act. */
+/**
+ * The config in force in one namespace. A broken config may have named any container as work, so only annotations act.
+ */
 export function withNamespaceConfig(cluster: Config, own: NamespaceConfig | "broken" | undefined): Config {
   if (own === undefined) return cluster;
   if (own === "broken") return { ...cluster, annotationsOnly: true };
