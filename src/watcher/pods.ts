@@ -3,6 +3,7 @@
 import type { Api } from "../kube/api.ts";
 import { follow, keyOf } from "../kube/follow.ts";
 import type { LoopOptions } from "../kube/loop.ts";
+import { backOff } from "../kube/retry.ts";
 import { find } from "../kube/resources.ts";
 import type { Diagnosis } from "../outcome/diagnosis.ts";
 import type { Pod } from "../outcome/status.ts";
@@ -105,7 +106,7 @@ export function followPods(api: Api, options: PodOptions): Pods {
     } catch (error) {
       onError(error);
     }
-    record.retryAt = failed ? api.now() + Math.min(FIRST_RETRY_MS * 2 ** record.failures, LAST_RETRY_MS) : 0;
+    record.retryAt = failed ? api.now() + backOff(record.failures, FIRST_RETRY_MS, LAST_RETRY_MS) : 0;
     record.failures = failed ? record.failures + 1 : 0;
     record.busy = false;
     schedule(record);

@@ -12,7 +12,7 @@ import { isStatedWork, type ContainerVerdict } from "../../detect/verdict.ts";
 import { rewrite } from "../../yaml/edit/rewrite.ts";
 import { parseDocument } from "../../yaml/document.ts";
 import { splitDocuments } from "../../yaml/split.ts";
-import { hasCode, type Api } from "../../kube/api.ts";
+import { retryOnConflict, type Api } from "../../kube/api.ts";
 import { FIELD_MANAGER, NAME } from "../../kube/names.ts";
 import { CONFIG_KEY, configIn } from "../../kube/namespace-configs.ts";
 import type { ConfigMap } from "../../kube/objects.ts";
@@ -89,7 +89,7 @@ function entriesFor(named: readonly Named[], warn: Warn): HelperEntry[] {
 
 /** @throws Error if the ConfigMap is broken, or would be. */
 export async function remember(api: Api, namespace: string, named: readonly Named[], write: boolean, warn: Warn) {
-  for (let conflicts = 0; ; conflicts++) {
+  return retryOnConflict(MAX_CONFLICTS, async () => {
     const stored = await find(api, "ConfigMap", namespace, NAME);
     const known = [...helpersIn(stored ?? {}, "cannot be added to")];
     const before = known.length;
@@ -100,13 +100,9 @@ export async function remember(api: Api, namespace: string, named: readonly Name
     if (remembered.helpers.length === 0) return remembered;
     const data = { [CONFIG_KEY]: withEntries(stored?.data?.[CONFIG_KEY] ?? "", remembered.helpers) };
     helpersIn({ data }, "would be broken by the entry");
-    try {
-      await store(api, namespace, stored, data, write);
-      return remembered;
-    } catch (error) {
-      if (!hasCode(error, 409) || conflicts === MAX_CONFLICTS) throw error;
-    }
-  }
+    await store(api, namespace, stored, data, write);
+    return remembered;
+  });
 }
 
 function helpersIn(configMap: ConfigMap, otherwise: string): readonly HelperEntry[] {
