@@ -1,7 +1,9 @@
 // The early pass. It shows the injectors the Pod that its author wrote, and asks them for native sidecars.
 import { annotationPatch } from "../convert/patch.ts";
+import { losesStoredProbe } from "../convert/plan.ts";
 import { undoPatch } from "../convert/undo-patch.ts";
 import { undoConversion } from "../convert/undo.ts";
+import { addedProbesOf } from "../convert/wait-for.ts";
 import type { Analysis } from "../detect/analysis.ts";
 import { analyze } from "../detect/analyze.ts";
 import { annotationsForInjectors } from "../detect/injectors/before-injection.ts";
@@ -25,8 +27,8 @@ export const prepare: Handler = (admission) => {
 /**
  * The Pod of a converted template, with its helpers back in `containers`. Injectors treat the two lists differently:
  * in who gets secrets and variables, whose probes are rewritten, and what starts first. Since the late pass converts
- * the Pod afresh, it ends up as it would under `convert-pods`. If that pass would not move them all again, they
- * are not put back.
+ * the Pod afresh, it ends up as it would under `convert-pods`. If that pass would not move them all again, or would
+ * drop a startup probe that the template has, they are not put back.
  */
 function asWritten(admission: Admission): Analysis | undefined {
   const { workload } = admission;
@@ -34,5 +36,5 @@ function asWritten(admission: Admission): Analysis | undefined {
   if (recorded.size === 0) return undefined;
   const analysis = analyze(reread(workload, undoConversion(workload)), admission);
   const moving = analysis.containers.filter((one) => recorded.has(one.name) && treatmentOf(one).move !== "never");
-  return moving.length === recorded.size ? analysis : undefined;
+  return moving.length === recorded.size && !losesStoredProbe(analysis, addedProbesOf(workload)) ? analysis : undefined;
 }

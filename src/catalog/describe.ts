@@ -17,7 +17,8 @@ export const unsure = (helper: KnownHelper, because: string): Recognition => ({
   evidence: `runs ${helper.title}, but ${because}`,
 });
 
-export function describe({ entry, helper, program }: KnownProgram, run: Run): Recognition {
+export function describe({ entry, helper: usual, program }: KnownProgram, run: Run): Recognition {
+  const helper: KnownHelper = applies(program.isServer, run.line) ? { ...usual, role: "server", holds: "data" } : usual;
   const { title, role } = helper;
   const seen = formOf(program, run);
   if (seen.form === "one-shot") return { helper, form: "one-shot", evidence: `runs ${title} in a form that exits` };
@@ -29,6 +30,7 @@ export function describe({ entry, helper, program }: KnownProgram, run: Run): Re
     readiness: readinessOf(program, run),
     configPaths: program.configPaths,
     servesFiles: applies(program.servesFiles, run.line),
+    publishes: applies(program.publishes, run.line),
     ownWork: ownWork && `runs ${title}, which ${ownWork.does}`,
   };
   if (found.form === "unsure") {

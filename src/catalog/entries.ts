@@ -18,6 +18,8 @@ import { VPNS } from "./entries/vpns.ts";
 import { WEB_SERVERS } from "./entries/web-servers.ts";
 import type { Entry } from "./entry.ts";
 
+const holding = (holds: Entry["holds"], entries: readonly Entry[]) => entries.map((entry) => ({ ...entry, holds }));
+
 /** The catalog, under the headings of its page. */
 export const FAMILIES: Readonly<Record<string, readonly Entry[]>> = {
   "Service meshes": MESHES,
@@ -30,13 +32,13 @@ export const FAMILIES: Readonly<Record<string, readonly Entry[]>> = {
   "Trace and metric agents": TELEMETRY,
   Exporters: EXPORTERS,
   "File sync and mounts": FILES,
-  Databases: DATABASES,
-  "Caches, search engines and object stores": STORES,
-  Brokers: BROKERS,
+  Databases: holding("data", DATABASES),
+  "Caches, search engines and object stores": holding("data", STORES),
+  Brokers: holding("data", BROKERS),
   "Web servers": WEB_SERVERS,
   "Browsers, mocks and test servers": TEST_SERVICES,
-  "Cloud emulators": EMULATORS,
-  "Model servers": MODEL_SERVERS,
+  "Cloud emulators": holding("data", EMULATORS),
+  "Model servers": holding("models", MODEL_SERVERS),
   "Other daemons": DAEMONS,
 };
 

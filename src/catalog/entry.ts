@@ -127,6 +127,10 @@ export interface Program {
   readonly configuredBy?: readonly Term[];
   /** It hands out the files of a folder. */
   readonly servesFiles?: true | Condition;
+  /** It is a tunnel that lets clients outside the cluster reach a server. */
+  readonly publishes?: true | Condition;
+  /** Run this way its role is `server`, whatever the entry says. */
+  readonly isServer?: Condition;
 }
 
 export interface Entry extends Omit<KnownHelper, "programs"> {

@@ -34,9 +34,16 @@ const COMMON_WORDS = new Set(
 
 const CLIENT: Program = { serves: [] };
 
-function helperOf({ id, title, role, frontsWork, run, processes = [] }: Entry): KnownHelper {
+function helperOf({ id, title, role, frontsWork, holds, run, processes = [] }: Entry): KnownHelper {
   const names = run.flatMap(({ names = [], localNames = [] }) => [...names, ...localNames]).map(baseName);
-  return { id, title, role, programs: [...new Set([...names, ...processes])], ...(frontsWork && { frontsWork }) };
+  return {
+    id,
+    title,
+    role,
+    programs: [...new Set([...names, ...processes])],
+    ...(frontsWork && { frontsWork }),
+    ...(holds && { holds }),
+  };
 }
 
 export function buildIndex(entries: readonly Entry[]): Index {

@@ -11,6 +11,8 @@ export interface KnownHelper {
   readonly programs: readonly string[];
   /** It passes requests on to another container or scrapes one, so its probes may need the work. */
   readonly frontsWork?: boolean;
+  /** What it loads as it starts. `data` is also what it writes, so that may be the Pod's result. */
+  readonly holds?: "data" | "models";
 }
 
 /** A TCP port that a program listens on. */
@@ -59,6 +61,8 @@ export interface Recognition {
   readonly configPaths?: readonly string[];
   /** It hands out the files of a folder, which may hold the work's results. */
   readonly servesFiles?: boolean;
+  /** It is a tunnel that lets clients outside the cluster reach a server. */
+  readonly publishes?: boolean;
   /** Work that goes on after the Pod's work, as a phrase that follows the container's name. */
   readonly ownWork?: string;
   /** Of a form that `serves`: a file on a volume can make it exit, which is rare but to be expected of an init step. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Analysis } from "../detect/analysis.ts";
 import { lateSecretsIn } from "../detect/injectors/neighbours.ts";
 import { phrasesOf } from "../detect/evidence/evidence.ts";
@@ -7,6 +8,7 @@ import { hasKillSwitch, type ContainerVerdict } from "../detect/verdict.ts";
 import { quote } from "../base/text.ts";
 import { drainCaution, drainHook, needsDrain } from "./drain.ts";
 import type { Field } from "./fields.ts";
+import { quotaCautions } from "./quota.ts";
 import type { Plan, Step } from "./steps.ts";
 import { waitsFor } from "./wait-for.ts";
 
@@ -20,6 +22,8 @@ export type Purpose = "source" | "template" | "pod";
 export interface PlanOptions {
   /** Whether the cluster runs a `preStop` hook that sleeps, as it does from Kubernetes 1.30. */
   readonly sleepHook?: boolean;
+  /** The startup probes that an earlier conversion of this template added, by container name. They stay. */
+  readonly storedProbes?: ReadonlyMap<string, object>;
 }
 
 export const NO_PLAN: Plan = { moves: [], repairs: [], cautions: [] };
@@ -31,6 +35,7 @@ export function planConversion(analysis: Analysis, purpose: Purpose, options: Pl
 
   const repairs = containers.filter((one) => {
     if (one.list !== "initContainers" || one.verdict !== "helper") return false;
+    if (one.moveBlocker?.kind === "restart-rules") return false;
     const lost = one.fault === "lost-policy";
     // An older webhook that decodes and re-encodes the Pod strips the policy that we or an injector gave.
     if (lost && purpose === "pod")
@@ -44,13 +49,20 @@ export function planConversion(analysis: Analysis, purpose: Purpose, options: Pl
   return planFor(containers.filter(movable), repairs, analysis, purpose, options);
 }
 
+/** Whether converting a Pod afresh would drop or change a startup probe that its stored template has. */
+export function losesStoredProbe(written: Analysis, storedProbes: ReadonlyMap<string, object>): boolean {
+  if (storedProbes.size === 0) return false;
+  const movesWith = (options: PlanOptions) => planConversion(written, "pod", options).moves;
+  return !isDeepStrictEqual(movesWith({}), movesWith({ storedProbes }));
+}
+
 /** The plan that moves and repairs just these containers. */
 export function planFor(
   moving: readonly ContainerVerdict[],
   repairs: readonly ContainerVerdict[],
   analysis: Analysis,
   purpose: Purpose,
-  { sleepHook }: PlanOptions,
+  { sleepHook, storedProbes }: PlanOptions,
 ): Plan {
   const init = analysis.containers.filter(({ list }) => list === "initContainers");
   if (moving.length + init.length + analysis.annotations.waitFor.size === 0) return NO_PLAN;
@@ -72,21 +84,23 @@ export function planFor(
     ...repairs,
     ...written.filter((one) => mayGetStartupProbe(one, analysis, purpose)),
   ]);
-  const waits = waitsFor([...sidecars], order, analysis);
+  const waits = waitsFor([...sidecars], order, analysis, storedProbes);
   const hook = sleepHook ? drainHook(analysis) : undefined;
   const stepOf = (one: ContainerVerdict) =>
     stepFor(one, [
       ...(hook && moves.includes(one) && needsDrain(one) ? [hook] : []),
       ...(waits.fields.get(one.name) ?? []),
     ]);
+  const isReordered = [...init, ...moves].some(({ name }, index) => name !== order[index]);
   return {
     moves: moves.map(stepOf),
     repairs: repairs.map(stepOf),
     amendments: init.filter((one) => waits.fields.has(one.name) && !repairs.includes(one)).map(stepOf),
-    initOrder: [...init, ...moves].every(({ name }, index) => name === order[index]) ? undefined : order,
+    initOrder: isReordered ? order : undefined,
     cautions: [
       ...(hook ? [] : moves.filter(needsDrain).map((one) => drainCaution(one, analysis, purpose === "source"))),
       ...waits.cautions,
+      ...(isReordered ? quotaCautions(analysis.workload.spec, order) : []),
       ...(purpose === "template" ? [] : notWaitedFor(analysis, moving)),
       ...secretCautions(analysis, moves, purpose),
     ],

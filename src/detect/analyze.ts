@@ -54,9 +54,18 @@ function judged(context: Context): readonly ContainerVerdict[] {
 
   const init = judgeAll("initContainers", pod.init, judgeInit);
   const regular = judgeAll("containers", pod.regular, scope.reach === "service" ? () => IN_SERVICE : judgeRegular);
-  const all = [...init, ...requireKnownWork(pickWork(regular, pod), annotations)];
+  const all = [...init, ...requireKnownWork(pickWork(regular, pod), annotations)].map(blockForRestartRules);
   return blockDependents(blockBesideInjectors(blockForController(all, scope), pod), pod);
 }
+
+const RESTART_RULES = {
+  kind: "restart-rules",
+  reason: "the API server may refuse a sidecar with restartPolicyRules",
+} as const;
+
+/** This holds for an annotated helper too, since no annotation changes what the API server accepts. */
+const blockForRestartRules = (one: ContainerVerdict): ContainerVerdict =>
+  one.verdict === "helper" && one.container.restartPolicyRules?.length ? { ...one, moveBlocker: RESTART_RULES } : one;
 
 function blockForController(all: readonly ContainerVerdict[], { initAwaitedBy }: Scope): readonly ContainerVerdict[] {
   if (initAwaitedBy === undefined) return all;

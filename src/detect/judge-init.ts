@@ -2,9 +2,9 @@
 import { CONVERTED, HELPERS, KEEP } from "../workload/annotations.ts";
 import { isSidecar } from "../workload/objects.ts";
 import type { Context } from "./analysis.ts";
-import { certain, stated, type Evidence } from "./evidence/evidence.ts";
+import { certain, stated, strongHint, type Evidence } from "./evidence/evidence.ts";
 import { initHintsOf, NO_SIGN } from "./evidence/hints.ts";
-import { configuredHelper, configuredWork, roleOf } from "./evidence/configured.ts";
+import { configuredHelper, configuredWork, helperEntryOf, roleOf } from "./evidence/configured.ts";
 import { neverExits } from "./evidence/never-exits.ts";
 import { WAS_SIDECAR } from "./evidence/previous.ts";
 import { misplacedPolicy, ownPolicy } from "./evidence/restart-policy.ts";
@@ -24,6 +24,18 @@ function lostPolicyOf(process: Process, { config, wasSidecar }: Context): Eviden
   if (container.startupProbe ?? container.readinessProbe ?? container.livenessProbe)
     return certain("probe", "has a probe, which only a sidecar may have");
   return wasSidecar?.(container) ? WAS_SIDECAR : undefined;
+}
+
+/**
+ * An entry with a command proves nothing of an init container, which a variable may make exit. Such a set-up step has
+ * the real helper beside it, so an init container with no such twin has probably lost its policy.
+ */
+function configHintsOf(process: Process, { config, pod }: Context): Evidence[] {
+  const entry = helperEntryOf(process, config);
+  if (!entry || !(entry.command ?? entry.args ?? entry.move === false)) return [];
+  const isTwin = (other: Process) => other.image.name === process.image.name && helperEntryOf(other, config) === entry;
+  const hasTwin = pod.regular.some(isTwin) || pod.init.some((other) => isSidecar(other.container) && isTwin(other));
+  return hasTwin ? [] : [strongHint("config", "matches a helper in the config file")];
 }
 
 export function judgeInit(process: Process, context: Context): Judgement {
@@ -55,6 +67,6 @@ export function judgeInit(process: Process, context: Context): Judgement {
   if (configured) return work(configured);
   const evidence = lostPolicyOf(process, context);
   if (evidence) return lost(evidence);
-  const hints = initHintsOf(process);
+  const hints = [...configHintsOf(process, context), ...initHintsOf(process)];
   return hints.length > 0 ? { verdict: "suspect", evidence: hints } : work(NO_SIGN);
 }

@@ -1,5 +1,5 @@
 import { hasFault, type ContainerVerdict } from "../detect/verdict.ts";
-import { containerFinding } from "./container-finding.ts";
+import { helperFinding } from "./container-finding.ts";
 import type { Rule } from "./rule.ts";
 
 function remedy({ list, container }: ContainerVerdict): string {
@@ -20,5 +20,5 @@ export const misplacedRestartPolicy: Rule = {
   check: ({ workload, containers }) =>
     containers
       .filter((one) => hasFault(one, "misplaced-policy"))
-      .map((one) => containerFinding(workload, one, "is meant as a sidecar but is none", remedy(one))),
+      .map((one) => helperFinding(workload, one, "is meant as a sidecar but is none", remedy(one))),
 };

@@ -30,9 +30,13 @@ function remedyFor(blocker: OwnWork | MoveBlocker, name: string): string {
     case "reads-work-file":
       return `Write that file in an init container. If it can start without it, ${annotate}.`;
     case "startup-probe":
-      return `Remove the startup probe. If it passes with no work running, ${annotate}.`;
+      return `Remove the startup probe, or let it ask only whether the helper is up, on a port beyond loopback. If it passes with no work running, ${annotate}.`;
     case "post-start-hook":
       return `Remove the postStart hook. If it passes with no work running, ${annotate}.`;
+    case "looked-for":
+      return `Read initContainerStatuses instead, and then ${annotate}.`;
+    case "restart-rules":
+      return "Remove its restartPolicyRules: a sidecar is always restarted.";
     case "configured":
       return `Leave it to the watcher or to "native-sidecars finish". If it can start before the work, ${annotate}.`;
     case "controller-awaits-init":

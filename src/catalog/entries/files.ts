@@ -108,6 +108,9 @@ export const FILES: readonly Entry[] = [
         variableOperands: true,
         takesValue: ["--config", "--log-level", "--vfs-cache-mode"],
         servesFiles: { when: ["serve"] },
+        listens: [
+          { port: 8080, loopback: true, setBy: ["$RCLONE_ADDR", "--addr"], when: ["http", "webdav", "restic", "s3"] },
+        ],
         signs: ["--vfs-cache-mode", "--allow-other"],
         ownWork: [
           {

@@ -230,6 +230,7 @@ export const IDENTITY: readonly Entry[] = [
     id: "keycloak",
     title: "Keycloak",
     role: "server",
+    holds: "data",
     images: ["quay.io/keycloak/keycloak"],
     run: [
       {
@@ -259,6 +260,7 @@ export const IDENTITY: readonly Entry[] = [
     id: "bitnami-keycloak",
     title: "Bitnami's Keycloak",
     role: "server",
+    holds: "data",
     images: bitnami("keycloak"),
     run: [
       {
@@ -279,6 +281,7 @@ export const IDENTITY: readonly Entry[] = [
     id: "jboss-keycloak",
     title: "Keycloak on WildFly",
     role: "server",
+    holds: "data",
     images: ["jboss/keycloak"],
     run: [{ listens: [{ port: 8080, loopback: "maybe" }], ownWork: [REALM_MIGRATION] }],
     processes: ["java"],

@@ -62,6 +62,7 @@ export const MESHES: readonly Entry[] = [
     id: "consul",
     title: "the Consul agent",
     role: "server",
+    holds: "data",
     images: ["hashicorp/consul", "consul"],
     defaultArgs: ["agent", "-dev"],
     run: [

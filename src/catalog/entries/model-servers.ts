@@ -7,12 +7,21 @@ const NOTEBOOKS: Doubt = { because: "people run their work in it" };
 const VLLM: Program = {
   variableOperands: true,
   listens: flagged(8000),
-  configuredBy: ["--config", "--uds", "--data-parallel-multi-port-external-lb", "--headless"],
+  configuredBy: [
+    "--config",
+    "--uds",
+    "--data-parallel-multi-port-external-lb",
+    "--headless",
+    // With these it opens no port until its peers have joined, and the work may be what starts them.
+    "--nnodes",
+    "--distributed-executor-backend=ray",
+    "--data-parallel-address",
+  ],
   check: { path: "/health", unless: ["--ssl-certfile", "--ssl_certfile", "--grpc"] },
   doubts: [{ because: "a headless one works for a server in another Pod", when: ["--headless"] }],
 };
 
-const SGLANG: Program = { listens: flagged(30000, true), configuredBy: ["--config"] };
+const SGLANG: Program = { listens: flagged(30000, true), configuredBy: ["--config", "--nnodes"] };
 
 export const MODEL_SERVERS: readonly Entry[] = [
   {

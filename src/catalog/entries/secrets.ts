@@ -4,6 +4,7 @@ const VAULT: Program = {
   serves: ["server", "agent", "proxy"],
   exits: ["-exit-after-auth", "-test-verify-only", "-test-server-config"],
   signs: ["-config"],
+  isServer: { when: ["server"] },
   doubts: [
     // Its own image is no safer than another: it holds a shell, and `exec` can run `vault operator raft snapshot save`.
     { because: "its config file may set exit_after_auth or exec", when: ["agent"] },

@@ -32,7 +32,13 @@ const ELASTICSEARCH_PORT: Listener = {
   setBy: ["$network.host", "$network.bind_host", "$http.host", "$http.bind_host", "$http.port"],
 };
 
-const SOLR: Program = { listens: [{ port: 8983, setBy: ["$SOLR_JETTY_HOST", "$SOLR_PORT", "-p", "--port"] }] };
+/** Solr 10 reads only the last two, and earlier versions only the first two. So with any of them its port is not certain. */
+const SOLR_ADDRESS = ["$SOLR_JETTY_HOST", "$SOLR_PORT", "$SOLR_HOST_BIND", "$SOLR_PORT_LISTEN"];
+
+const SOLR: Program = {
+  listens: [{ port: 8983, setBy: [...SOLR_ADDRESS, "-p", "--port"] }],
+  configuredBy: SOLR_ADDRESS,
+};
 
 export const STORES: readonly Entry[] = [
   {

@@ -177,6 +177,7 @@ export const TELEMETRY: readonly Entry[] = [
     id: "prometheus",
     title: "Prometheus",
     role: "server",
+    holds: "data",
     images: ["prom/prometheus", "quay.io/prometheus/prometheus"],
     run: [
       {
@@ -234,6 +235,7 @@ export const TELEMETRY: readonly Entry[] = [
     id: "grafana",
     title: "Grafana",
     role: "server",
+    holds: "data",
     images: ["grafana/grafana", "grafana/grafana-oss", "grafana/grafana-enterprise"],
     run: [
       {

@@ -7,6 +7,7 @@ const SSH: Program = {
   doubts: [{ because: "ControlPersist can send it to the background", when: ["-o=controlpersist*"] }],
   switches: ["-v"],
   variableOperands: true,
+  publishes: { when: ["-R"] },
   listens: [
     { loopback: true, written: /^(?:-\w*L ?)?(?:(?<host>[\w.*]+):)?(?<port>\d+):[^:]+:\d+$/g, when: ["-L"] },
     { loopback: true, setBy: ["-D"] },
@@ -36,6 +37,7 @@ export const TUNNELS: readonly Entry[] = [
         variableOperands: true,
         takesValue: ["--loglevel", "--protocol", "--edge-ip-version"],
         signs: ["--no-autoupdate"],
+        publishes: { unless: ["access"] },
         listens: [{ loopback: true, setBy: ["--url"], when: ["access"] }],
         configPaths: ["/etc/cloudflared", "/usr/local/etc/cloudflared"],
       },
@@ -122,6 +124,7 @@ export const TUNNELS: readonly Entry[] = [
         names: ["chisel"],
         serves: ["server", "client ..."],
         exits: ["--keygen", "--max-retry-count", "stdio:*"],
+        publishes: { when: ["r:*"] },
         switches: ["-v"],
         variableOperands: true,
       },
@@ -134,7 +137,14 @@ export const TUNNELS: readonly Entry[] = [
     role: "proxy",
     frontsWork: true,
     images: ["ngrok/ngrok"],
-    run: [{ names: ["ngrok"], serves: ["http ...", "tcp ...", "tls ...", "start ..."], variableOperands: true }],
+    run: [
+      {
+        names: ["ngrok"],
+        serves: ["http ...", "tcp ...", "tls ...", "start ..."],
+        variableOperands: true,
+        publishes: true,
+      },
+    ],
     sources: ["ngrok/docker-ngrok README.md"],
   },
   {
@@ -144,15 +154,14 @@ export const TUNNELS: readonly Entry[] = [
     frontsWork: true,
     images: ["fatedier/frpc"],
     distinctive: ["frpc"],
-    run: [{ names: ["frpc"], exits: ["verify", "reload", "status", "stop", "nathole"] }],
+    run: [{ names: ["frpc"], exits: ["verify", "reload", "status", "stop", "nathole"], publishes: true }],
     sources: ["fatedier/frp dockerfiles/Dockerfile-for-frpc"],
   },
   {
     id: "port-forward",
     title: "a port forwarder",
     role: "proxy",
-    images: ["marcnuri/port-forward"],
-    unconfirmed: ["ministryofjustice/port-forward"],
+    images: ["marcnuri/port-forward", "ministryofjustice/port-forward"],
     run: [{ listens: [{ port: [80, 8000], setBy: ["$LOCAL_PORT"] }] }],
     processes: ["socat"],
     sources: [

@@ -10,6 +10,7 @@ export const VPNS: readonly Entry[] = [
       {
         names: ["containerboot", "tailscaled"],
         exits: ["--cleanup"],
+        publishes: { when: ["$TS_SERVE_CONFIG"] },
         listens: [{ setBy: ["$TS_SOCKS5_SERVER", "--socks5-server"] }],
       },
     ],

@@ -207,6 +207,7 @@ export const WEB_SERVERS: readonly Entry[] = [
     id: "registry",
     title: "the Distribution registry",
     role: "server",
+    holds: "data",
     images: ["registry"],
     defaultArgs: ["serve"],
     passes: ["*.yml", "*.yaml"],

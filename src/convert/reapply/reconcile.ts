@@ -12,6 +12,7 @@ import { templatePatch, type Conversion } from "../conversion.ts";
 import { NO_PLAN, planConversion, planFor, type PlanOptions } from "../plan.ts";
 import { changesOf, type Moved } from "../record.ts";
 import type { Plan, Step } from "../steps.ts";
+import { addedProbesOf } from "../wait-for.ts";
 import { authorsVersion, type Authored } from "./authored.ts";
 import { applyOf, type Update } from "./claims.ts";
 import { withStoredConversion } from "./job.ts";
@@ -59,7 +60,8 @@ function reconvert({ workload, untouched, restated }: Authored, { incoming, stor
   const { skip, keep, mains } = analysis.annotations;
   const staying = untouched.filter(({ name }) => !skip && !keep.has(name) && !mains.has(name));
   const kept = new Map(staying.map((moved) => [moved.name, moved]));
-  const planned = converter.converts(analysis) ? planConversion(analysis, "template", converter) : NO_PLAN;
+  const options = { ...converter, storedProbes: addedProbesOf(stored) };
+  const planned = converter.converts(analysis) ? planConversion(analysis, "template", options) : NO_PLAN;
   if (kept.size === 0) return { plan: planned, kept };
 
   const among = (steps: readonly Step[]) => {
@@ -68,7 +70,7 @@ function reconvert({ workload, untouched, restated }: Authored, { incoming, stor
   };
   const regular = analysis.containers.filter(({ name, list }) => list === "containers" && kept.has(name));
   const moving = new Set([...among(planned.moves), ...regular].sort((a, b) => a.index - b.index));
-  const fresh = planFor([...moving], among(planned.repairs), analysis, "template", converter);
+  const fresh = planFor([...moving], among(planned.repairs), analysis, "template", options);
   const sidecars = new Map(
     [...(stored.spec.initContainers ?? []), ...(incoming.spec.initContainers ?? [])].map((one) => [one.name, one]),
   );

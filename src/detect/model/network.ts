@@ -1,7 +1,7 @@
 // The containers of a Pod share its loopback interface, and reach each other there.
 import { baseName } from "../../workload/image.ts";
 import type { Container } from "../../workload/objects.ts";
-import type { Invocation, Process } from "./process.ts";
+import { commandTextOf, type Invocation, type Process } from "./process.ts";
 
 export interface Dials {
   /** The loopback ports that it names. */
@@ -42,9 +42,10 @@ export function portsOf({ container, behaviour }: Process): Set<string> {
   return new Set(ports.map(String).filter((port) => /^\d+$/.test(port)));
 }
 
-function textOf({ command, args, env }: Container): string {
+function textOf(container: Container): string {
+  const { env } = container;
   const settings = (env ?? []).filter(({ name, value }) => value != null && !HOST_LIST.test(name));
-  const line = [...(command ?? []), ...(args ?? [])].join(" ");
+  const line = commandTextOf(container);
   return [line, ...settings.map(({ name, value }) => `${name}=${String(value)}`)].join("\n").slice(0, MAX_TEXT);
 }
 
@@ -63,6 +64,11 @@ export function dialsOf(process: Process): Dials {
   const own = portsOf(process);
   const ports = [...hosts, ...apart].filter((port) => port !== undefined);
   return { ports: new Set(ports.filter((port) => !own.has(port))), anyPort: ports.length === 0 };
+}
+
+export function dialsLoopback(process: Process): boolean {
+  const { ports, anyPort } = dialsOf(process);
+  return anyPort || ports.size > 0;
 }
 
 const CLIENT =

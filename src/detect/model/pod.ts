@@ -121,9 +121,26 @@ export class Pod {
     return this.once(fillers).get(volume) ?? [];
   }
 
+  /** Whether a volume is a ConfigMap, a Secret or the like, which no container can write to. */
+  isConfig(volume: string): boolean {
+    return this.once(readOnlyIn).has(volume);
+  }
+
+  /** The first volume that a container can write to, and whose files outlive the Pod. */
+  lastingMount(process: Process): VolumeMount | undefined {
+    return this.writableMounts(process).find(
+      ({ name }) => this.once(filledVolumes).has(name) && !INJECTED_VOLUME.test(name),
+    );
+  }
+
+  /** Whether an init container may write to a volume. */
+  isFilledByInit(volume: string): boolean {
+    return this.once(initFillers).has(volume);
+  }
+
   /** Whether a volume is certainly empty when the last init container has exited. */
   startsEmpty(volume: string): boolean {
-    return !this.once(filledVolumes).has(volume) && !this.once(initFillers).has(volume);
+    return !this.once(filledVolumes).has(volume) && !this.isFilledByInit(volume);
   }
 
   isShared(volume: string, process: Process): boolean {

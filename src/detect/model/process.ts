@@ -76,6 +76,12 @@ export function processOf(container: Container, catalog: Catalog, read: CommandR
   return process(run(), !PLAIN_IMAGE.test(image.name) && !(imageHelper && match === "certain"));
 }
 
+/** Of a container's command, this many characters are searched for a word. */
+const MAX_COMMAND_TEXT = 64 * 1024;
+
+export const commandTextOf = ({ command, args }: Container): string =>
+  [...(command ?? []), ...(args ?? [])].join(" ").slice(0, MAX_COMMAND_TEXT);
+
 /** Whether `args` plainly replace an image's default command, and are not a subcommand of its entrypoint. */
 export function runsOwnCommand(args: readonly string[]): boolean {
   const [program = "", next] = unwrap(args).argv;

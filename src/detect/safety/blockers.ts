@@ -27,6 +27,8 @@ export type MoveBlocker =
       | "reads-work-file"
       | "startup-probe"
       | "post-start-hook"
+      | "looked-for"
+      | "restart-rules"
       | "configured"
       | "controller-awaits-init"
     >

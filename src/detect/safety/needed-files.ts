@@ -21,13 +21,18 @@ interface Mention {
   readonly shown: string;
 }
 
-function mention(label: string, path: string, shown: string): Mention[] {
-  if (!path.startsWith("/") && !INPUT_FILE.test(path)) return [];
-  const isInput = INPUT_NAME.test(label) || (INPUT_FILE.test(path) && !path.includes("*") && !OUTPUT_NAME.test(label));
-  return [{ path, isInput, shown }];
-}
+/** Where a server keeps its sockets, logs and scratch files. */
+const SCRATCH = /^\/+((var\/)?(run|log)|dev)(\/|$)|^\/tmp\/?$|sock|\blogs?\b/;
 
 function mentionsIn({ behaviour, container }: Process): Mention[] {
+  const isServer = behaviour.served[0]?.helper.role === "server";
+  function mention(label: string, path: string, shown: string): Mention[] {
+    if (!path.startsWith("/") && !INPUT_FILE.test(path)) return [];
+    // Whatever else a server is pointed at, such as a model or its code, it may need as it starts.
+    const looksLikeInput = INPUT_FILE.test(path) || (isServer && !SCRATCH.test(path));
+    const isInput = INPUT_NAME.test(label) || (looksLikeInput && !path.includes("*") && !OUTPUT_NAME.test(label));
+    return [{ path, isInput, shown }];
+  }
   const words = behaviour.invocations.flatMap(({ activity, argv }) =>
     activity === "quiet" || activity === "follow" ? [] : argv,
   );
@@ -47,7 +52,13 @@ function mentionsIn({ behaviour, container }: Process): Mention[] {
     !fills && CONFIG_FOLDER.test(mountPath) ? mountPath : [],
   );
   const usual = [...behaviour.served.flatMap(({ configPaths = [] }) => configPaths), ...folders.slice(0, MAX_FILES)];
-  return [...inArguments, ...inVariables, ...usual.map((path) => ({ path, isInput: true, shown: quote(path) }))];
+  const code = isServer && container.workingDir ? mention("", container.workingDir, quote(container.workingDir)) : [];
+  return [
+    ...inArguments,
+    ...inVariables,
+    ...code,
+    ...usual.map((path) => ({ path, isInput: true, shown: quote(path) })),
+  ];
 }
 
 /** A secret agent starts ahead of the other helpers, or else holds back those that share its volume. */
@@ -62,14 +73,18 @@ const dataWriters = (pod: Pod) =>
     }),
   );
 
-/** A server loads its data when it starts, so it would not see a dump that the work puts there later. */
+/** A server loads its data or its model when it starts, so it would not see what the work puts there later. */
 function readsWorkData(process: Process, pod: Pod): MoveBlocker | undefined {
-  if (process.behaviour.served[0]?.helper.role !== "server") return undefined;
-  for (const { name } of process.container.volumeMounts ?? []) {
+  const helper = process.behaviour.served[0]?.helper;
+  if (helper?.role !== "server") return undefined;
+  const isClient = ({ behaviour }: Process) => behaviour.served.length === 0;
+  for (const { name, mountPath = "" } of process.container.volumeMounts ?? []) {
     const writer = pod.once(dataWriters).get(name);
-    if (!writer) continue;
-    const reason = `started first, it would miss what ${quote(writer.container.name)} writes to the volume ${quote(name)}`;
-    return { kind: "reads-work-file", reason };
+    const mayLoad = helper.holds !== undefined && !SCRATCH.test(mountPath) && !pod.isFilledByInit(name);
+    const filler = writer ?? (mayLoad && pod.fillers(name).find(isClient));
+    if (!filler) continue;
+    const by = `${quote(filler.container.name)} ${writer ? "writes" : "may write"}`;
+    return { kind: "reads-work-file", reason: `started first, it would miss what ${by} to the volume ${quote(name)}` };
   }
   return undefined;
 }

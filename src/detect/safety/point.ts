@@ -18,11 +18,14 @@ import {
   isTransferName,
   soundsLikeHelper,
 } from "../evidence/names.ts";
+import { neverExits } from "../evidence/never-exits.ts";
 import { dialsOf } from "../model/network.ts";
 import type { Pod } from "../model/pod.ts";
 import type { Invocation, Process } from "../model/process.ts";
 import type { Judgement } from "../verdict.ts";
-import { mayDoWork } from "./own-work.ts";
+import { mayDoWork, ownWorkOf } from "./own-work.ts";
+import { isTunnel, whyItIsPublic } from "./published.ts";
+import { workOfServer } from "./server-work.ts";
 
 export const DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container";
 const LONG_DEADLINE_SECONDS = 3600;
@@ -36,10 +39,13 @@ export function whyItMayBeTheWork(process: Process, found: Judgement, { pod, sco
   const { supportOnly } = ROLES[role];
   if (!supportOnly && scope.reach === "support-only") return mayBeThePoint();
   if (isAtLeast("stated", found)) return undefined;
+  const task = role === "server" ? workOfServer(process, pod) : undefined;
+  if (task) return hint("pod", `may be doing the work itself, since ${task}`);
   const because =
     becauseOfItsName(process, role) ??
     becauseItIsTheDefault(process, role, pod) ??
-    (supportOnly ? undefined : becauseOthersMayUseIt(process, role, pod));
+    whyItIsPublic(process, pod) ??
+    (role === "idle" ? becausePeopleMayWorkInIt(process, pod) : becauseOthersMayUseIt(process, role, pod));
   return because === undefined ? undefined : mayBeThePoint(because);
 }
 
@@ -59,12 +65,22 @@ function becauseItIsTheDefault({ container }: Process, role: Role, pod: Pod): st
   return hasMesh && ROLES[role].supportOnly ? undefined : "it is the default container";
 }
 
+/** A container that only sleeps has no use for a disk or credentials, unless somebody enters it with `kubectl exec`. */
+function becausePeopleMayWorkInIt(process: Process, pod: Pod): string | undefined {
+  const { envFrom, stdin, tty } = process.container;
+  const isEquipped =
+    pod.lastingMount(process) !== undefined || Boolean(envFrom?.length) || (stdin === true && tty === true);
+  // One with a shared volume or a program of its own has a finding that says more.
+  return isEquipped && !ownWorkOf(process, pod) ? "it is equipped for kubectl exec" : undefined;
+}
+
 function becauseOthersMayUseIt(process: Process, role: Role, pod: Pod): string | undefined {
   const { container, behaviour } = process;
   const { spec } = pod.workload;
+  // With `hostNetwork`, the API server gives every declared port a `hostPort`.
+  if (!spec.hostNetwork && container.ports?.some(({ hostPort }) => hostPort)) return "other Pods may use it";
   if (role !== "server") return undefined;
-  if (spec.subdomain || spec.hostNetwork || container.ports?.some(({ hostPort }) => hostPort))
-    return "other Pods may use it";
+  if (spec.subdomain || spec.hostNetwork) return "other Pods may use it";
   const results = behaviour.served.some(({ servesFiles }) => servesFiles) && resultsVolume(process, pod);
   return results ? `it serves what the work leaves on the volume ${quote(results)}` : undefined;
 }
@@ -93,8 +109,9 @@ function onlyCalls({ behaviour, image }: Process, server: Process): boolean {
   const programs = behaviour.invocations.filter(mayDoWork);
   const id = server.behaviour.served[0]?.helper.id;
   const isCall = ({ argv, recognition }: Invocation) =>
-    image.name === server.image.name || recognition?.helper.id === id || CALLERS.has(baseName(argv[0] ?? ""));
-  return behaviour.invocations.length > 0 && programs.every(isCall);
+    (id !== undefined && (image.name === server.image.name || recognition?.helper.id === id)) ||
+    CALLERS.has(baseName(argv[0] ?? ""));
+  return (id === undefined ? programs : behaviour.invocations).length > 0 && programs.every(isCall);
 }
 
 const saysSetUp = ({ behaviour }: Process) =>
@@ -120,13 +137,23 @@ function isOnlyFedByTheRest(shipper: Process, steps: readonly Process[], pod: Po
   );
 }
 
+/** A server, a tunnel and an idle shell are of use to people outside the Pod. So is an agent's port, in a Pod with no controller. */
+function mayServeOutsiders(helper: Process, pod: Pod): boolean {
+  const role = helper.behaviour.served[0]?.helper.role;
+  if (role === undefined) return neverExits(helper)?.role === "idle" && !ownWorkOf(helper, pod);
+  const isBare = pod.workload.kind === "Pod" && !pod.workload.metadata.ownerReferences?.length;
+  return (
+    role === "server" || isTunnel(helper) || (isBare && role === "agent" && Boolean(helper.container.ports?.length))
+  );
+}
+
 const ONLY_SET_UP = mayBeThePoint("the rest only sets it up");
 
 /** If the other containers only prepare it, a server is there for clients outside the Pod, and a shipper to send that data. */
 export function whyTheRestOnlyPreparesIt(helper: Process, steps: readonly Process[], pod: Pod): Evidence | undefined {
   const role = helper.behaviour.served[0]?.helper.role;
   if (role === "shipper") return isOnlyFedByTheRest(helper, steps, pod) ? ONLY_SET_UP : undefined;
-  if (role !== "server") return undefined;
+  if (!mayServeOutsiders(helper, pod)) return undefined;
   const calls = (step: Process) => !isConsumerName(step.container.name) && onlyCalls(step, helper);
   const fetches = (step: Process) => isFetchName(step.container.name);
   const setsUp = (step: Process) =>
