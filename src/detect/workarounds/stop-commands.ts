@@ -18,6 +18,9 @@ const STOP_STATEMENT = /(?<![/\w-])shutdown(server)?\s*(\(|;|:|\\r|\\n|$|(no)?sa
 const KILL_INSIDE = /\bkill (-\w+ )?1\b/;
 const STOP_PATH = new RegExp(`/_?(${VERBS}|quitquitquit|drain)/?$`);
 const REMOTE_URL = /^(\w+:\/\/|(?!\w+:\/\/))(?!localhost|127\.|0\.0\.0\.0)[\w-]/;
+const LOOPBACK_ADDRESS = /(localhost|127\.0\.0\.1)[^\s'"]*/;
+const LOOPBACK_URL = new RegExp(`http://${LOOPBACK_ADDRESS.source}`);
+const STOP_REQUEST = /(?<![a-z])(shut[ _-]?down|quit|kill|stop|terminate|interrupt|halt)(?![a-z])/i;
 const UNMOUNT = /^(fusermount3?|umount)$/;
 const HTTP_CLIENT = /^(curl|wget|http|xh)$/;
 const SOCKET_CLIENT = /^(nc|ncat|netcat|socat|telnet)$/;
@@ -73,6 +76,16 @@ function callsStopPath({ program, args }: Command, by: Process): Aim | false {
   return args.some((word) => isHidden(withVariables(word, by)) && urlCalls(word).length === 0) && anyHelper;
 }
 
+/** A server's own API may have the verb anywhere: `/api/processes.killWorkers`, `?cmd=shutDown`, `{"action":"kill"}`. */
+function asksLoopbackToStop({ program, args }: Command): Aim | false {
+  const isClient = HTTP_CLIENT.test(program);
+  const text = args.join(" ").slice(0, 2000);
+  const [url] = (isClient ? LOOPBACK_ADDRESS : LOOPBACK_URL).exec(text) ?? [];
+  if (url === undefined || urlCalls(url).length > 0) return false;
+  const request = (isClient ? text : url).replace(/(?<=[a-z])(?=[A-Z])/g, " ");
+  return STOP_REQUEST.test(request) && anyHelper;
+}
+
 const deletesItself = ({ program, args }: Command): Aim | false =>
   program === "kubectl" &&
   /\bdelete\b.*\b(jobs?|pods?)[ /].*\$[{(]?(HOSTNAME|hostname|\w*(JOB|POD))/.test(args.join(" ").slice(0, 500)) &&
@@ -90,7 +103,7 @@ const hasStopSubcommand = ({ program, args, input, recognition }: Command): Aim 
   ((target) => target.ids.includes(recognition?.helper.id ?? "") || isAkin(partsOf(program), target));
 
 /** These depend on the script alone. The others also need the container's volumes or variables. */
-const SCRIPT_SIGNS = [sendsStop, deletesItself, isNamedForStopping, hasStopSubcommand];
+const SCRIPT_SIGNS = [sendsStop, asksLoopbackToStop, deletesItself, isNamedForStopping, hasStopSubcommand];
 const CONTAINER_SIGNS = [unmounts, callsStopPath];
 
 const MENTIONS_STOP = new RegExp(`${VERBS}|mount|drain|sig|delete|^(curl|wget)$`, "i");
