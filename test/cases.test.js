@@ -5,6 +5,8 @@
 //   starts:   after `fix`, none of these starts before one that is named ahead of it
 //   spared:   work, which is neither moved nor finished
 //   cured:    helpers, each of which is moved or finished
+//   never-probes: text that no startup probe holds after `fix --wait`
+//   allows:   the seconds that each startup probe allows at least after `fix --wait`
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -16,7 +18,7 @@ import { verdicts } from "./detect/support.js";
 import { call } from "./support/admission.js";
 import { names, sidecarsOf, specOf, workloadOf } from "./support/workloads.js";
 
-const files = ["cases", "cases-safe", "cases-cure"].flatMap((folder) =>
+const files = ["cases", "cases-safe", "cases-cure", "cases-harm"].flatMap((folder) =>
   readdirSync(join(import.meta.dirname, folder)).map((file) => `${folder}/${file}`),
 );
 const label = ({ rule, container }) => `${rule} ${container}`;
@@ -54,6 +56,21 @@ describe.each(files)("%s", (file) => {
 
   given("cured", "can stop each helper", (helpers) => {
     for (const name of helpers) expect(verdicts(object)[name].finish).toMatch(/^after-/);
+  });
+
+  const probesAfterWait = () => {
+    const plan = planConversion(report(workload, { config: { waitFor: true } }).analysis, "source");
+    return (specOf(applyPlan(workload, plan)).initContainers ?? []).flatMap(({ startupProbe }) => startupProbe ?? []);
+  };
+
+  given("never-probes", "adds no probe that cannot pass", (texts) => {
+    for (const text of texts) expect(JSON.stringify(probesAfterWait())).not.toContain(text);
+  });
+
+  given("allows", "allows a slow helper its time", ([least]) => {
+    const seconds = probesAfterWait().map(({ periodSeconds, failureThreshold }) => periodSeconds * failureThreshold);
+    expect(seconds).not.toEqual([]);
+    expect(Math.min(...seconds)).toBeGreaterThanOrEqual(Number(least));
   });
 
   given("errors", "gives just the stated errors", (errors) => {

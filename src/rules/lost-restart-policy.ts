@@ -1,7 +1,7 @@
 import { hasFault, type ContainerVerdict } from "../detect/verdict.ts";
 import { CONVERTED, KEEP } from "../workload/annotations.ts";
 import { quote } from "../base/text.ts";
-import { containerFinding } from "./container-finding.ts";
+import { helperFinding } from "./container-finding.ts";
 import type { Rule } from "./rule.ts";
 
 function otherwise({ evidence, name }: ContainerVerdict): string {
@@ -22,7 +22,7 @@ export const lostRestartPolicy: Rule = {
     containers
       .filter((one) => hasFault(one, "lost-policy"))
       .map((one) =>
-        containerFinding(
+        helperFinding(
           workload,
           one,
           "lacks restartPolicy: Always, so the Pod would never start",

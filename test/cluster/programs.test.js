@@ -1,6 +1,7 @@
 // A converted Job has to run, too: with real servers, in the right order, and to its last log line.
 import { beforeAll, describe, inject, test } from "vitest";
 import { job, names, sharing, sidecarsOf } from "../support/workloads.js";
+import { until } from "./support/cluster.js";
 import { busybox, endOf, podOf, stateOf } from "./support/jobs.js";
 import { IMAGES, loadPrograms } from "./support/programs.js";
 import { withWebhook } from "./support/suite.js";
@@ -57,6 +58,56 @@ describe.skipIf(!inject("clusterFolder")).concurrent("with real programs", () =>
     const { end, pod, logOf } = await run(mode, [busybox("work", "echo done"), cache], { initContainers });
     expect([end, names(pod.spec.initContainers)]).toEqual(["Complete", ["first", "cache", "wait-for-cache"]]);
     expect(await logOf("wait-for-cache")).toContain("PONG");
+  });
+
+  describe("a probe that cannot pass before the work", () => {
+    const annotations = { "native-sidecars/wait-for": "*" };
+    const seed = {
+      name: "seed",
+      image: IMAGES.redis,
+      command: ["sh", "-c", "until redis-cli set seeded yes; do sleep 1; done"],
+    };
+    const isSeeded = { exec: { command: ["sh", "-c", "redis-cli get seeded | grep yes"] } };
+    const onLoopback = {
+      name: "cache",
+      image: IMAGES.redis,
+      command: ["redis-server", "--bind", "127.0.0.1"],
+      ports: [{ containerPort: 6379 }],
+    };
+    const patient = { periodSeconds: 1, failureThreshold: 600 };
+    const GATES = [
+      ["asks for the work's data", { name: "cache", image: IMAGES.redis, startupProbe: { ...isSeeded, ...patient } }],
+      ["asks a port on loopback", { ...onLoopback, startupProbe: { tcpSocket: { port: 6379 }, ...patient } }],
+    ];
+
+    test.for([
+      ["a readiness probe", { name: "cache", image: IMAGES.redis, readinessProbe: isSeeded }],
+      ["a declared port on loopback", onLoopback],
+    ])("is not made from %s", async ([, cache], { expect }) => {
+      const { end, pod } = await run("convert", [seed, cache], { annotations });
+      expect([end, sidecarsOf(pod)]).toEqual(["Complete", ["cache"]]);
+    });
+
+    test.for(GATES)("keeps its helper in containers if it %s", async ([, cache], { expect }) => {
+      const space = await namespace("convert-pods");
+      await space.apply(job([seed, cache], { terminationGracePeriodSeconds: 2 }));
+      const pod = await podOf(space, "task", (one) => stateOf(one, "seed")?.terminated);
+      expect([stateOf(pod, "seed").terminated.exitCode, sidecarsOf(pod)]).toEqual([0, []]);
+    });
+
+    test.for(GATES)(
+      "holds the work back once a person has the helper moved, if it %s",
+      async ([, cache], { expect }) => {
+        const space = await namespace("convert");
+        const options = { annotations: { "native-sidecars/helpers": "cache" }, terminationGracePeriodSeconds: 2 };
+        await space.apply(job([seed, cache], options));
+        await until("five failed probes", async () =>
+          (await space.get("events")).items.some(({ reason, count }) => reason === "Unhealthy" && count >= 5),
+        );
+        expect(stateOf(await podOf(space, "task"), "seed").waiting.reason).toBe("PodInitializing");
+        await space.kubectl(["delete", "job", "task", "--wait=false"]);
+      },
+    );
   });
 
   test("a shipper delivers its last line", async ({ expect }) => {

@@ -24,7 +24,7 @@ import {
 const REDIS = { name: "cache", image: "redis:7" };
 const LOGS = { name: "logs", image: "fluent/fluent-bit:3.2" };
 const WAIT = { "native-sidecars/wait-for": "*" };
-const NAMED = { ...WAIT, "native-sidecars/helpers": "extra" };
+const NAMED = { "native-sidecars/wait-for": "*,extra", "native-sidecars/helpers": "extra" };
 
 /** Converts a Job, checks that it comes back as it was written, and gives its sidecars. */
 function convert(containers, options, admission) {
@@ -100,6 +100,62 @@ describe("wait-for", () => {
     const { sidecars, warnings } = convert(containers, { annotations: NAMED });
     expect(sidecars.find(({ name }) => name === "extra").startupProbe).toBeUndefined();
     expect(warnings).toMatch(new RegExp(`will not wait for "extra": .*${reason}`));
+  });
+
+  describe("for all helpers at once", () => {
+    const exec = { command: ["sh", "-c", "redis-cli get seeded | grep 1"] };
+    const seeded = { ...REDIS, readinessProbe: { exec } };
+    const statsd = { name: "statsd", image: "datadog/dogstatsd:7", ports: [{ containerPort: 8125 }] };
+    const probeOf = (helper, options, config) => convert([WORK, helper], options, { config }).sidecars[0].startupProbe;
+
+    test("uses the catalog, where a helper's name or its own entry uses its readiness probe", () => {
+      const entry = { image: "redis", role: "server" };
+      expect(probeOf(seeded, { annotations: WAIT })).toMatchObject({ tcpSocket: { port: 6379 } });
+      expect(probeOf(seeded, {}, { waitFor: true, helpers: [entry] })).toMatchObject({ tcpSocket: { port: 6379 } });
+      expect(probeOf(seeded, { annotations: { "native-sidecars/wait-for": "cache" } })).toMatchObject({ exec });
+      expect(probeOf(seeded, {}, { helpers: [{ ...entry, waitFor: true }] })).toMatchObject({ exec });
+    });
+
+    test("gives the name to add, and adding it gives the probe", () => {
+      const { sidecars, warnings } = convert([WORK, statsd], { annotations: WAIT });
+      expect(sidecars).toEqual([native(statsd)]);
+      expect(warnings).toContain('If a TCP probe of port 8125 passes before the work has run, add "statsd" to');
+      const annotations = { "native-sidecars/wait-for": "*,statsd" };
+      expect(probeOf(statsd, { annotations })).toMatchObject({ tcpSocket: { port: 8125 } });
+    });
+
+    test.each([
+      ["restores the volume", sharing({ name: "extra", image: "postgres:17" }, "/docker-entrypoint-initdb.d")],
+      ["would miss", sharing({ name: "extra", image: "vllm/vllm-openai", args: ["--model", "/shared/m"] })],
+      ["knows no check", { name: "extra", image: "vllm/vllm-openai", args: ["--model", "a/b", "--nnodes=2"], ports }],
+    ])("adds no probe to a helper that may not come up: %s", (reason, helper) => {
+      const annotations = { ...WAIT, "native-sidecars/helpers": "extra" };
+      const { sidecars, warnings } = convert([sharing(WORK), helper], { annotations });
+      expect([sidecars, warnings]).toEqual([[native(helper)], expect.stringContaining(reason)]);
+    });
+
+    test.each([
+      [930, { ...REDIS, readinessProbe: { exec, initialDelaySeconds: 900 } }],
+      [1200, { ...REDIS, livenessProbe: { tcpSocket: { port: 6379 }, periodSeconds: 20, failureThreshold: 60 } }],
+      [3600, { name: "llm", image: "vllm/vllm-openai", args: ["--model", "a/b"] }],
+    ])("allows %d s to %j", (seconds, helper) =>
+      expect(probeOf(helper, { annotations: WAIT })).toMatchObject({ periodSeconds: 1, failureThreshold: seconds }),
+    );
+
+    test("keeps a probe that a stored CronJob has, through an edit, a new apply and in its Pods", () => {
+      const source = cronJob([WORK, seeded], { annotations: WAIT });
+      const config = { helpers: [{ image: "redis", role: "server", waitFor: true }] };
+      const oldObject = submit("convert", source, { config }).object;
+      const { path, podMetadata, spec } = workloadOf(oldObject);
+      const edited = withValue(oldObject, [...path, "spec", "containers", 0, "image"], `${WORK.image}.1`);
+      const pod = jobPod([WORK], { annotations: podMetadata.annotations, initContainers: spec.initContainers });
+      const results = [
+        submit("convert", edited, { oldObject }),
+        submit("convert", source, { oldObject }),
+        call("mutate", "convert", call("prepare", "convert", pod).object),
+      ];
+      for (const { object } of results) expect(specOf(object).initContainers[0].startupProbe).toMatchObject({ exec });
+    });
   });
 
   test("adds no network probe behind a mesh", () => {
@@ -197,6 +253,17 @@ describe("a helper that an init container dials", () => {
     const pod = jobPod([WORK], { annotations, initContainers: [...sidecars, { ...PRIVATE, name: "injected" }] });
     const late = specOf(call("mutate", "convert", pod).object).initContainers;
     expect(names(late)).toEqual(["setup", "db", "wait-for-db", "injected", "cache"]);
+  });
+
+  test("gives both totals if that raises what a quota counts", () => {
+    const sized = (container, cpu, memory) => ({ ...container, resources: { requests: { cpu }, limits: { memory } } });
+    const warningsWith = (step) =>
+      convert([sized(WORK, "1", "1Gi"), sized(PROXY, "250m", "0.5Gi")], { initContainers: [step] }).warnings;
+    expect(warningsWith(sized(waiter, "2", "4Gi"))).toContain(
+      "requests.cpu from 2 to 2250m, requests.memory from 4096Mi to 4608Mi, limits.memory from 4096Mi to 4608Mi",
+    );
+    expect(warningsWith(sized(waiter, "1", "1Gi"))).not.toContain("ResourceQuota");
+    expect(warningsWith(sized(PRIVATE, "2", "4Gi"))).not.toContain("ResourceQuota");
   });
 
   test("is reordered in a source if it is native already, and left in a Pod", () => {

@@ -181,7 +181,15 @@ describe("a helper with a startup probe", () => {
     ["it has only the work beside it", [WORK, api()]],
     [
       "it checks only itself",
-      [WORK, { ...PRIVATE, name: "db-proxy" }, { ...PROXY, startupProbe: { httpGet: { port: 9090 } } }],
+      [
+        WORK,
+        { ...PRIVATE, name: "db-proxy" },
+        {
+          ...PROXY,
+          args: ["--health-check", "--http-address=0.0.0.0", ...PROXY.args],
+          startupProbe: { httpGet: { port: 9090 } },
+        },
+      ],
     ],
   ])("moves if %s", (_, containers) => expectLast(containers, {}, MOVED));
 });
@@ -203,6 +211,13 @@ describe("work that may stop its helper", () => {
     ["./run; kubectl exec $HOSTNAME -c web -- nginx -s quit", NGINX],
     ["./run; http POST :8080/shutdown", NGINX],
     ["./run; curl localhost:8080/shutDown", NGINX],
+    ["./run; curl localhost:24444/api/processes.interruptWorkers", { name: "logs", image: "fluent/fluentd" }],
+    ["./run; curl 'localhost:4444/driver?cmd=shutDownSeleniumServer'", NGINX],
+    [
+      `./run; curl -d '{"action":"kill"}' localhost:4566/_localstack/health`,
+      { name: "aws", image: "localstack/localstack" },
+    ],
+    [`./run; python -c "urlopen('http://localhost:24444/api/processes.killWorkers')"`, NGINX],
     ["./run; nodetool stopdaemon", { name: "store", image: "cassandra" }],
     ["./run; mc admin service stop local", { name: "s3", image: "minio/minio", args: ["server", "/data"] }],
     ["./run; dapr stop", { name: "runtime", image: "daprio/daprd", command: ["./daprd"] }],
@@ -226,6 +241,8 @@ describe("work that may stop its helper", () => {
     "migrate -path /m down",
     "./run; curl -XPOST localhost:4191/shutdown",
     "./kill-idle-sessions.sh",
+    "curl localhost:8080/skills",
+    "./backfill --db postgres://localhost:5432/app --stop-at 2030",
     "curl -XPOST https://api.example.com/v1/$ID/stop",
   ])("is not seen in: %s", (text) => expectLast([script("work", text), PROXY], {}, MOVED));
 

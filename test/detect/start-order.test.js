@@ -68,7 +68,12 @@ describe("a helper that is waited for", () => {
 
   test("starts last if it is an application, whose needs may be hidden", () => {
     expect(order([], [api({ startupProbe }), REDIS, PROXY])).toBe("cache db api");
-    expect(order([], [{ ...PROXY, startupProbe }, REDIS])).toBe("db cache");
+    expect(
+      order(
+        [],
+        [{ ...PROXY, args: ["--address=0.0.0.0", ...PROXY.args], startupProbe: { tcpSocket: { port: 5432 } } }, REDIS],
+      ),
+    ).toBe("db cache");
   });
 });
 

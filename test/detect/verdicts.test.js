@@ -98,10 +98,6 @@ describe("a helper stays where it is", () => {
     sharing(script("x", "touch /shared/out.log; tail -f /shared/out.log")),
     sharing(script("x", "tail -f /shared/prepared.log")),
     { ...NGINX, ...probe({ tcpSocket: { port: 80 } }) },
-    { ...PROXY, ...probe({ httpGet: { port: 9090 } }) },
-    { ...PROXY, ...probe({ exec: { command: ["curl", "-f", "http://localhost:9090/startup"] } }) },
-    { name: "x", image: "postgres:17", ...probe({ exec: { command: ["pg_isready"] } }) },
-    { ...PROXY, lifecycle: { postStart: { exec: { command: ["/cloud-sql-proxy", "wait"] } } } },
     { ...script("x", "sleep infinity"), volumeMounts: [{ name: "token", mountPath: "/token" }] },
   ])("but not %j", (container) => {
     const work = {

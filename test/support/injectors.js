@@ -24,15 +24,21 @@ const standIn =
 export const STAND_INS = {
   // istio/istio pkg/kube/inject/{webhook,app_probe}.go, and injection-template.yaml. Before 1.24 there is no switch.
   istio: standIn(({ annotations, init, regular }, { old }) => {
+    const originals = {};
     for (const container of [...init, ...regular]) {
-      for (const probe of PROBES.map((key) => container[key]).filter((one) => one && !one.exec)) {
+      for (const key of PROBES.filter((key) => container[key] && !container[key].exec)) {
+        const [probe, path] = [container[key], `/app-health/${container.name}/${key}`];
+        originals[path] = { ...probe };
         delete probe.tcpSocket;
-        probe.httpGet = { path: `/app-health/${container.name}`, port: 15020 };
+        probe.httpGet = { path, port: 15020 };
       }
     }
     annotations["kubectl.kubernetes.io/default-container"] ??= regular[0].name;
     annotations["sidecar.istio.io/status"] = "{}";
-    const proxy = added("istio-proxy");
+    const proxy = {
+      ...added("istio-proxy"),
+      env: [{ name: "ISTIO_KUBE_APP_PROBERS", value: JSON.stringify(originals) }],
+    };
     if (!old && annotations["sidecar.istio.io/nativeSidecar"] === "true") {
       init.unshift(step("istio-init"), native(proxy));
     } else {

@@ -118,15 +118,14 @@ function awaitsSomething(gate: Behaviour, process: Process, pod: Pod): boolean {
     return place !== undefined && !own.has(word) && pod.isShared(place.volume, process);
   };
   const isForeignPort = (path: string) => path.startsWith("/dev/tcp/") && !portsOf(process).has(baseName(path));
+  // A server with data or models may write a file only when the work tells it to.
+  const holdsFiles = process.behaviour.served[0]?.helper.holds !== undefined;
+  const mayBeData = (path: string) => holdsFiles && !own.has(path) && !/\.(sock|pid)$/.test(path);
   return (
-    gate.files.some(
-      ({ use, path }) => isForeignPort(path) || (use === "test" && !own.has(path) && !OWN_FILE.test(path)),
-    ) || gate.invocations.slice(0, MAX_FILES).some(({ argv }) => argv.some(isShared))
+    gate.files.some(({ use, path }) => isForeignPort(path) || (use === "test" && mayBeData(path))) ||
+    gate.invocations.slice(0, MAX_FILES).some(({ argv }) => argv.some(isShared))
   );
 }
-
-/** A server makes these as it starts. */
-const OWN_FILE = /\.(sock|pid)$/;
 
 function faultOfCommandGate(command: readonly string[], process: Process, pod: Pod): string | undefined {
   const gate = pod.run(command, process);
