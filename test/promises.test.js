@@ -8,12 +8,17 @@ import { treatmentOf } from "../src/detect/treatment.ts";
 import * as library from "../src/index.ts";
 import { report } from "../src/rules/report.ts";
 import { withValue } from "../src/base/json.ts";
+import { withPatch } from "../src/base/patch.ts";
+import { shellWord } from "../src/base/text.ts";
+import { removeWorkarounds } from "../src/unwrap/remove.ts";
 import { MODES } from "../src/workload/mode.ts";
 import { check, cli } from "./cli/support.js";
 import { call, submit } from "./support/admission.js";
 import { MAKERS, SEEDED, workloads } from "./support/arbitraries.js";
+import { generatedStops } from "./support/generated-stops.js";
 import { generatedWork } from "./support/generated-work.js";
-import { names, PROXY, sidecarsOf, specOf, WORK, workloadOf } from "./support/workloads.js";
+import { names, PRIVATE, PROXY, script, sharing, sidecarsOf, specOf, WORK, workloadOf } from "./support/workloads.js";
+import { PKILL, QUIT, QUITTING, signalling, volumes, withoutWorkarounds, wrapper } from "./unwrap/support.js";
 
 const modes = fc.constantFrom(...MODES);
 const templates = workloads([MAKERS.job, MAKERS.cronJob]);
@@ -177,5 +182,91 @@ test("5: every message is one line that names its container, and has a remedy", 
       expect(message).toContain(container);
       expect(`${message} ${remedy}`).toMatch(/^.+ [A-Z].+\.$/);
     }
+  });
+});
+
+// That removing a workaround never improves a result is checked in real shells, in unwrap/real-shells.test.js.
+describe("removing workarounds", () => {
+  const stopping = (stop, helper, options) =>
+    generatedStops(stop).map((text) => ({ containers: [signalling(script("plain", text)), helper], options }));
+  const killer = { annotations: { "riskified.com/sidecars": PRIVATE.name } };
+  const withWorkaround = fc
+    .tuple(
+      fc.oneof(
+        stopping(QUIT, QUITTING),
+        stopping(PKILL, PROXY, { shareProcessNamespace: true }),
+        stopping("touch /signal/done", wrapper()),
+        fc.constant({ containers: [{ ...WORK, name: "plain" }, PRIVATE], options: killer }),
+      ),
+      fc.constantFrom([], [], [{ name: "logs", image: "fluent/fluent-bit:3.2" }], [{ ...WORK, name: "plain-2" }]),
+      fc.constantFrom(MAKERS.job, MAKERS.cronJob, MAKERS.pod),
+    )
+    .map(([{ containers, options }, more, make]) => make([...containers, ...more], { volumes, ...options }));
+  const objects = fc.oneof({ weight: 3, arbitrary: withWorkaround }, workloads());
+  const changes = (object) => removeWorkarounds(workloadOf(object)).patch.length > 0;
+
+  test("the generated workarounds are both removed and kept", () => {
+    const results = fc.sample(withWorkaround, SEEDED).map(changes);
+    expect(results.filter(Boolean).length).toBeGreaterThan(results.length / 5);
+    expect(results.filter((changed) => !changed).length).toBeGreaterThan(results.length / 5);
+  });
+
+  test("1: work is neither moved nor dropped", () => {
+    const work = (object) => names(specOf(object).containers).filter((name) => name.startsWith("plain"));
+    holds(objects, (object) => {
+      expect(work(withoutWorkarounds(object).object)).toEqual(work(object));
+    });
+  });
+
+  test("1: generated work is not moved for being stopped like a helper", () => {
+    const wrapped = ({ command, args, ...container }) => {
+      const line = [command ?? "./start", args ?? []].flat().map(shellWord).join(" ");
+      const text = `${line} & until [ -f /shared/done ]; do sleep 1; done; kill $!`;
+      return sharing({ ...container, command: ["sh", "-c", text] });
+    };
+    holds(generatedWork, fc.boolean(), (work, isWrapped) => {
+      const first = sharing(script("first", `./run; rc=$?; touch /shared/done; pkill ${work.name}; exit $rc`));
+      const object = MAKERS.job([first, isWrapped ? wrapped(work) : work], {
+        volumes,
+        shareProcessNamespace: !isWrapped,
+      });
+      expect(withoutWorkarounds(object).object).toEqual(object);
+    });
+  });
+
+  test("2: no container is left that could wait for the stop, and no mount loses its volume", () => {
+    holds(withWorkaround, (object) => {
+      const { spec } = withoutWorkarounds(object);
+      if (changes(object)) expect(names(spec.containers)).toEqual(["plain"]);
+      const mounts = [...(spec.initContainers ?? []), ...spec.containers].flatMap((one) => one.volumeMounts ?? []);
+      expect(names(spec.volumes)).toEqual(expect.arrayContaining(names(mounts)));
+    });
+  });
+
+  test("3: removing twice equals removing once", () => {
+    holds(objects, (object) => {
+      const once = withoutWorkarounds(object).object;
+      if (changes(object)) expect(withoutWorkarounds(once).object).toEqual(once);
+    });
+  });
+
+  test("4: it moves only what the ordinary analysis of the result would move, or a killer named", () => {
+    holds(withWorkaround, (object) => {
+      const edited = withPatch(object, removeWorkarounds(workloadOf(object)).patch);
+      const moved = sidecarsOf(withoutWorkarounds(object).object).filter((name) => name !== PRIVATE.name);
+      expect(moved).toEqual(sidecarsOf(library.convert(edited).object));
+    });
+  });
+
+  test("a remedy names the flag only for a helper that it makes native", () => {
+    let named = 0;
+    holds(objects, (object) => {
+      const advised = report(workloadOf(object)).findings.filter(({ remedy }) =>
+        remedy.includes("--remove-workarounds"),
+      );
+      named += advised.length;
+      for (const { container } of advised) expect(sidecarsOf(withoutWorkarounds(object).object)).toContain(container);
+    });
+    expect(named).toBeGreaterThan(SEEDED.numRuns / 10);
   });
 });

@@ -28,6 +28,8 @@ export interface Context {
 
 export interface Analysis extends Context {
   readonly workload: Workload;
+  /** Analyses an edited copy of the workload with the same knowledge. */
+  readonly analyzeEdited: (edited: Workload) => Analysis;
   /** Init containers first, then the regular ones, each in its written order. */
   readonly containers: readonly ContainerVerdict[];
 }

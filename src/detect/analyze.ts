@@ -37,7 +37,8 @@ export function analyze(workload: Workload, options: AnalysisOptions = {}): Anal
   const wasSidecar = previous && sidecarsOf(previous, workload);
   const context = { pod, scope, annotations, config, wasSidecar };
   const containers = scope.reach === "none" ? skipped(workload, scope) : judged(context);
-  return { workload, pod, scope, annotations, config, wasSidecar, containers };
+  const analyzeEdited = (edited: Workload) => analyze(edited, options);
+  return { workload, pod, scope, annotations, config, wasSidecar, containers, analyzeEdited };
 }
 
 function judged(context: Context): readonly ContainerVerdict[] {

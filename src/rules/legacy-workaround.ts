@@ -1,3 +1,5 @@
+import type { Analysis } from "../detect/analysis.ts";
+import { canRemoveWorkaround } from "../detect/removal.ts";
 import { hasKillSwitch, type ContainerVerdict } from "../detect/verdict.ts";
 import { HELPERS, KEEP } from "../workload/annotations.ts";
 import { quote } from "../base/text.ts";
@@ -5,13 +7,14 @@ import { strayCallsIn } from "../detect/stray-calls.ts";
 import { helperFinding } from "./container-finding.ts";
 import type { Rule } from "./rule.ts";
 
-function remedy(one: ContainerVerdict): string {
+function remedy(one: ContainerVerdict, analysis: Analysis): string {
   if (one.verdict !== "stopped-helper")
     return 'Move it to initContainers with restartPolicy: Always and drop the probe, as "native-sidecars fix" does.';
   const annotate = `annotate the Pod template with ${HELPERS}: ${quote(one.name)}`;
-  return isWritten(one)
+  if (!isWritten(one)) return `If nothing stops it, ${annotate}. To leave it, use ${KEEP}.`;
+  return canRemoveWorkaround(one, analysis)
     ? `To make it native, run "native-sidecars fix --remove-workarounds", or remove the workaround and ${annotate}. To leave it, use ${KEEP}.`
-    : `If nothing stops it, ${annotate}. To leave it, use ${KEEP}.`;
+    : `If it only serves the work, remove the workaround by hand and ${annotate}. To leave it, use ${KEEP}.`;
 }
 
 /** Any other workaround is only presumed, so the author may have written nothing that could be removed. */
@@ -32,7 +35,7 @@ export const legacyWorkaround: Rule = {
       .filter((one) => one.verdict === "stopped-helper" || hasKillSwitch(one))
       .map((one) => {
         const claim = isWritten(one) ? "is stopped by a workaround" : "may be stopped when the work ends";
-        return helperFinding(workload, one, claim, remedy(one));
+        return helperFinding(workload, one, claim, remedy(one, analysis));
       });
     const stray = (scope.reach === "service" ? [] : strayCallsIn(analysis)).map(({ caller, port }) => ({
       container: caller.name,

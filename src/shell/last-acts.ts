@@ -170,7 +170,9 @@ function runShell(body: Visit | undefined, outer: State, trace: Trace): Path[] {
     const state = merge(ended, status);
     // The status stays, unless the trap exits with its own.
     const statusAfter = (flow: Flow) =>
-      (flow & EXIT_OK ? OK : 0) | (flow & EXIT_FAIL ? FAIL : 0) | (flow & ~(EXITS | flows.SERVES) ? status : 0);
+      (flow & EXIT_OK ? OK : 0) |
+      (flow & EXIT_FAIL ? FAIL : 0) |
+      (flow & ~(EXITS | flows.SERVES | flows.UNSURE) ? status : 0);
     const paths = state?.traps.flatMap((trap) => walk(trap, { acts: state.acts, traps: NO_TRAP }, trace)) ?? [];
     return changed(paths, statusAfter).map((path) => ({ ...path, state: { ...path.state, traps: outer.traps } }));
   });

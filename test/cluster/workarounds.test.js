@@ -1,7 +1,8 @@
 // Jobs whose workaround `fix --remove-workarounds` has taken out, with no webhook.
 import { afterAll, beforeAll, describe, inject, test } from "vitest";
 import { stringify } from "yaml";
-import { job, names, sharing } from "../support/workloads.js";
+import { job, names } from "../support/workloads.js";
+import { signalling } from "../unwrap/support.js";
 import { connect } from "./support/cluster.js";
 import { commandOn } from "./support/command.js";
 import { busybox, endOf, IDLE, podOf, stateOf } from "./support/jobs.js";
@@ -20,8 +21,10 @@ afterAll(() => space?.remove());
 const WORKAROUNDS = {
   marker: (work) => [
     [
-      sharing(busybox("work", `trap 'touch /shared/done' EXIT\n${work}\n`)),
-      sharing(busybox("helper", "httpd -f -p 8080 -h /tmp &\nuntil [ -f /shared/done ]; do sleep 1; done\nkill $!\n")),
+      signalling(busybox("work", `trap 'touch /signal/done' EXIT\n${work}\n`)),
+      signalling(
+        busybox("helper", "httpd -f -p 8080 -h /tmp &\nuntil [ -f /signal/done ]; do sleep 1; done\nkill $!\n"),
+      ),
     ],
     { volumes: [{ name: "shared", emptyDir: {} }] },
   ],

@@ -1,48 +1,16 @@
-import { spawnSync } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import fc from "fast-check";
-import { afterAll, describe, expect, test } from "vitest";
-import { applyPlan } from "../../src/convert/apply.ts";
-import { planConversion } from "../../src/convert/plan.ts";
-import { removeWorkarounds } from "../../src/unwrap/remove.ts";
+import { describe, expect, test } from "vitest";
 import { validate } from "../../src/index.ts";
-import {
-  job,
-  names,
-  native,
-  PRIVATE,
-  PROXY,
-  script,
-  sharing,
-  sidecarsOf,
-  specOf,
-  WORK,
-  workloadOf,
-} from "../support/workloads.js";
+import { job, names, native, PRIVATE, PROXY, script, sharing, sidecarsOf, WORK } from "../support/workloads.js";
+import { fixed, PKILL, QUIT, QUITTING, SERVER, SHARED_PROCESSES, signalling, TOUCH, volumes } from "./support.js";
+import { WATCH, withoutWorkarounds, wrapper } from "./support.js";
 
-const volumes = [{ name: "shared", emptyDir: {} }];
-const SERVER = "/cloud_sql_proxy -instances=a:b:c=tcp:5432";
-const WATCH = "PID=$!\nwhile true; do\n  if [ -f /shared/done ]; then kill $PID; exit 0; fi\n  sleep 1\ndone\n";
-const wrapper = (text = `${SERVER} &\n${WATCH}`) => sharing(script("db", text));
-const UNTIL_DONE = `${SERVER} & until [ -f /shared/done ]; do sleep 1; done; kill $!`;
-const RELAY = `${UNTIL_DONE}; exit $(cat /shared/done)`;
-const QUITTING = { ...PROXY, args: ["--quitquitquit", "a:b:c"] };
-const QUIT = "curl -sX POST localhost:9091/quitquitquit";
-const PKILL = "pkill cloud-sql-proxy";
-const SHARED_PROCESSES = { shareProcessNamespace: true };
-
-function fixed(containers, options) {
-  const source = job(containers, options);
-  const { analysis, cautions } = removeWorkarounds(workloadOf(source));
-  const object = applyPlan(analysis.workload, planConversion(analysis, "source"));
-  return { source, object, spec: specOf(object), cautions: cautions.join("\n") };
-}
+const UNTIL_DONE = "until [ -f /signal/done ]; do sleep 1; done";
+const WRAPPER = `${SERVER} & ${UNTIL_DONE}; kill $!`;
+const REDIS = { name: "cache", image: "redis:7" };
 
 describe("a marker file", () => {
   test("goes with its wrapper, its trap and its volume", () => {
-    const work = sharing(script("work", 'trap "touch /shared/done" EXIT\n# The real thing\n./run\n'));
+    const work = signalling(script("work", 'trap "touch /signal/done" EXIT\n# The real thing\n./run\n'));
     const { object, cautions } = fixed([work, wrapper()], { volumes });
     const initContainers = [native(script("db", `exec ${SERVER}\n`))];
     expect(object).toEqual(job([script("work", "# The real thing\n./run\n")], { initContainers }));
@@ -50,54 +18,42 @@ describe("a marker file", () => {
   });
 
   test.each([
-    `${SERVER} & P=$!; (while :; do [ -f /shared/done ] && kill $P; sleep 1; done) & wait $P; exit 0`,
-    `(until [ -e /shared/done ]; do sleep 1; done; pkill cloud_sql) & ${SERVER}`,
-    `end() { kill $!; }; trap end TERM; rm -f /shared/done; ${SERVER} & until [[ -f /shared/done ]]; do sleep 1; done; end`,
-    `trap 'kill $!' TERM; ${SERVER} & while [ ! -f /shared/done ]; do sleep 2; done`,
+    `${SERVER} & P=$!; (while :; do [ -f /signal/done ] && kill $P; sleep 1; done) & wait $P; exit 0`,
+    `(until [ -e /signal/done ]; do sleep 1; done; pkill cloud_sql) & ${SERVER}`,
+    `end() { kill $!; }; trap end TERM; rm -f /signal/done; ${SERVER} & until [[ -f /signal/done ]]; do sleep 1; done; end`,
+    `trap 'kill $!' TERM; ${SERVER} & while [ ! -f /signal/done ]; do sleep 2; done`,
   ])("is not watched any more by: %s", (text) => {
-    const { spec } = fixed([sharing(WORK), wrapper(text)], { volumes });
-    expect(spec.initContainers[0].command[2]).toBe(`exec ${SERVER}`);
-    // The work's image writes it, so it still needs the folder.
-    expect(spec.volumes).toEqual(volumes);
-  });
-
-  test("is still written where another container waits for it", () => {
-    const work = sharing(script("work", "./run && touch /shared/done"));
-    const upload = sharing(script("upload", "until [ -f /shared/done ]; do sleep 1; done; ./upload"));
-    const { spec } = fixed([work, upload, wrapper()], { volumes });
-    expect([spec.containers, names(spec.initContainers)]).toEqual([[work, upload], ["db"]]);
+    expect(fixed([TOUCH, wrapper(text)], { volumes }).spec.initContainers[0].command[2]).toBe(`exec ${SERVER}`);
   });
 
   test.each([
     ["outlives the Pod", "./run", { volumes: [{ name: "shared", persistentVolumeClaim: { claimName: "a" } }] }],
-    ["is tested by the work", "[ -f /shared/done ] || ./run", { volumes }],
-    ["may be read by a sidecar", "./run", { volumes, initContainers: [native(sharing(PRIVATE))] }],
-  ])("is still written if it %s", (_, text, options) => {
-    const work = sharing(script("work", `${text} && touch /shared/done`));
-    const { spec } = fixed([work, wrapper()], options);
-    expect(spec.containers).toEqual([work]);
+    ["has a size", "./run", { volumes: [{ name: "shared", emptyDir: { sizeLimit: "50Gi" } }] }],
+    ["is in memory", "./run", { volumes: [{ name: "shared", emptyDir: { medium: "Memory" } }] }],
+    ["is looked at by the work", "[ -f /signal/done ] || ./run", { volumes }],
+    ["holds the work's output", "./run -o /signal/out", { volumes }],
+    ["may be read by a sidecar", "./run", { volumes, initContainers: [native(signalling(PRIVATE))] }],
+    ["is filled by an init container", "./run", { volumes, initContainers: [signalling(PRIVATE)] }],
+  ])("is still written, and its volume stays, if that %s", (_, text, options) => {
+    const work = signalling(script("work", `${text} && touch /signal/done`));
+    const { object, spec, cautions } = fixed([work, wrapper()], options);
+    expect([spec.containers, spec.volumes]).toEqual([[work], options.volumes]);
+    expect([sidecarsOf(object).includes("db"), cautions]).toEqual([true, expect.stringContaining("still writes")]);
   });
 
-  test.each([
-    ["./run; rc=$?; echo $rc > /shared/done; exit $rc", "./run; rc=$?; exit $rc"],
-    ["trap 'echo $? > /shared/done' EXIT; ./run", "./run"],
-  ])("goes with a wrapper that exits as the work does: %s", (before, after) => {
-    const { spec } = fixed([sharing(script("work", before)), wrapper(RELAY)], { volumes });
-    expect(spec.containers).toEqual([script("work", after)]);
-  });
+  test.each(["/shared", "/tmp", "/scratch", "/var/run/postgresql", "/var/lib/podman", "/data/done"])(
+    "keeps its volume at %s, which a program may use without being told to",
+    (folder) => {
+      const inFolder = ({ name, command }) => sharing(script(name, command[2].replaceAll("/signal", folder)), folder);
+      const { spec } = fixed([TOUCH, wrapper()].map(inFolder), { volumes });
+      expect([spec.containers, spec.volumes, names(spec.initContainers)]).toEqual([[inFolder(TOUCH)], volumes, ["db"]]);
+    },
+  );
 
-  test("that says the helper is ready is written by a startup probe", () => {
-    const wait = "until [ -f /shared/up ]; do sleep 1; done; ./run";
-    const work = sharing(script("work", `trap 'touch /shared/done' EXIT; ${wait}`));
-    const text = `${SERVER} &\nwhile ! pgrep cloud_sql; do sleep 1; done\ntouch /shared/up\n${WATCH}`;
-    const { spec, cautions } = fixed([work, wrapper(text)], { volumes });
-    expect([cautions, spec.containers, spec.volumes]).toEqual(["", [sharing(script("work", wait))], volumes]);
-    expect(spec.initContainers[0].startupProbe.exec.command[2]).toBe("pgrep cloud_sql && touch /shared/up");
-  });
-
-  test("leaves a volume that may hold something else", () => {
-    const work = sharing(script("work", "./run -o /shared/out && touch /shared/done"));
-    expect(fixed([work, wrapper()], { volumes }).spec.volumes).toEqual(volumes);
+  test("keeps its volume beside variables that are not in the manifest", () => {
+    const envFrom = [{ configMapRef: { name: "settings" } }];
+    const { spec } = fixed([{ ...TOUCH, envFrom }, wrapper()], { volumes });
+    expect([spec.containers, spec.volumes]).toEqual([[signalling(script("work", "./run", { envFrom }))], volumes]);
   });
 });
 
@@ -108,9 +64,11 @@ describe("the work's script", () => {
     [`set -e\n./run\n${QUIT} || true\n`, "set -e\n./run\n"],
     [`trap '${QUIT}; echo proxy stopped' EXIT; ./run`, "./run"],
     [`trap 'echo "status $?"; sleep 9; ${QUIT}' EXIT; ./run`, `trap 'echo "status $?"; sleep 9; ' EXIT; ./run`],
+    [`trap './report; ${QUIT}' EXIT; ./run`, "trap './report; true' EXIT; ./run"],
+    [`. ./env; trap '${QUIT}' EXIT; ./run`, ". ./env; ./run"],
     [`./run && echo "$ROWS rows" && ${QUIT}`, './run && echo "$ROWS rows"'],
-    [`./run; (test -s out && ${QUIT})`, "./run; (test -s out)"],
     [`./run && { awk -f sum.awk out && ${QUIT}; }`, "./run && { awk -f sum.awk out; }"],
+    [`if ./run; then ${QUIT}; else exit 1; fi`, "if ./run; then true; else exit 1; fi"],
     [`set -x\nset -e\n./run | tee log\n${QUIT} -o /dev/null || exit 1\n`, "set -x\nset -e\n./run | tee log\n"],
     [`./run && timeout 5 ${QUIT} -H Content-Type:text/plain`, "./run"],
     ["./run && wget -qO- --post-data '' http://127.0.0.1:9091/quitquitquit", "./run"],
@@ -120,12 +78,12 @@ describe("the work's script", () => {
       `trap '${QUIT}; curl -XPOST localhost:15020/quitquitquit' EXIT; ./run`,
       "trap 'curl -XPOST localhost:15020/quitquitquit' EXIT; ./run",
     ],
-    [`./run || { ${QUIT}; exit 1; }\n./more && ${QUIT}`, "./run || { exit 1; }\n./more"],
+    [`./run || { ${QUIT}; exit 1; }\n${QUIT}`, "./run || { exit 1; }\ntrue"],
     [`./run; rc=$?\nuntil ${QUIT}; do sleep 1; done\nexit $rc`, "./run; rc=$?\nexit $rc"],
     [`end() {\n  ./report\n  ${QUIT}\n}\ntrap end EXIT\n./run`, "end() {\n  ./report\n  true\n}\ntrap end EXIT\n./run"],
   ])("loses its quit call: %s", (before, after) => {
-    const { spec, cautions } = fixed([script("work", before), QUITTING]);
-    expect([spec.containers[0].command[2], spec.initContainers[0].args, cautions]).toEqual([after, ["a:b:c"], ""]);
+    const { spec } = fixed([script("work", before), QUITTING]);
+    expect([spec.containers[0].command[2], spec.initContainers?.[0].args]).toEqual([after, ["a:b:c"]]);
   });
 
   test.each([
@@ -154,13 +112,6 @@ describe("the work's script", () => {
   );
 });
 
-test("a container that only kills goes", () => {
-  const killer = script("manager", `while pgrep report; do sleep 1; done; ${PKILL}`);
-  expect(fixed([WORK, killer, PROXY], SHARED_PROCESSES).object).toEqual(
-    job([WORK], { initContainers: [native(PROXY)] }),
-  );
-});
-
 test("a killer's annotation or variable goes, but for the names of others", () => {
   const listing = (list) => ({ annotations: { "riskified.com/sidecars": list } });
   const initContainers = [native(PRIVATE)];
@@ -181,59 +132,124 @@ test("kubexit loses its death dependency, unless a birth dependency needs the he
   expect(object).toEqual(source);
 });
 
-test.each(["|| exit 1", "; ps aux > /out/processes"])("a killer that does more stays in the Pod: %s", (more) => {
-  const killer = script("killer", `while pgrep report; do sleep 1; done; [ -f /out/ok ] ${more}; ${PKILL}`);
-  expect(names(fixed([WORK, killer, PROXY], SHARED_PROCESSES).spec.containers)).toContain("killer");
+test("a private server is unwrapped on a person's word, and not for its name", () => {
+  const containers = [TOUCH, { ...wrapper(`./tunnel &\n${WATCH}`), name: "proxy-sidecar" }];
+  const unnamed = fixed(containers, { volumes });
+  expect([unnamed.object, unnamed.cautions]).toEqual([unnamed.source, expect.stringContaining("annotate the Pod")]);
+
+  const annotations = { "native-sidecars/helpers": "proxy-sidecar" };
+  const config = { helpers: [{ name: "proxy-sidecar" }] };
+  for (const { spec } of [fixed(containers, { volumes, annotations }), withoutWorkarounds(unnamed.source, { config })])
+    expect(spec.initContainers).toEqual([native(script("proxy-sidecar", "exec ./tunnel\n"))]);
 });
 
-const REDIS = { name: "cache", image: "redis:7" };
-const TOUCH = sharing(script("work", "./run && touch /shared/done"));
-test.each([
-  ["goes on after", [script("work", "./run; redis-cli shutdown; ./upload dump.rdb"), REDIS]],
-  [
-    "goes on after",
-    [script("work", `./run; ${PKILL}; while pgrep cloud-sql; do sleep 1; done`), PROXY],
-    SHARED_PROCESSES,
-  ],
-  ["part of a loop", [script("work", `for x in a b; do ./run $x; ${QUIT}; done`), QUITTING]],
-  [
-    "cannot be taken out",
-    [script("work", "./run; python -c 'post(\"http://localhost:9091/quitquitquit\")'"), QUITTING],
-  ],
-  ["cannot be taken out", [script("work", "./run; redis-cli -h other shutdown"), REDIS]],
-  ["cannot be taken out", [script("work", "./run; curl -XPOST other:9091/quitquitquit"), QUITTING]],
-  ["cannot be taken out", [script("work", "./run; curl localhost:9091/recordings/7/stop"), QUITTING]],
-  ["cannot be taken out", [script("work", `./run; ${QUIT} -o report.json`), QUITTING]],
-  ["cannot be taken out", [script("work", "./run; redis-cli publish orders shutdown"), REDIS]],
-  ["cannot be taken out", [script("work", "./run; redis-cli shutdown save"), REDIS]],
-  ["cannot be taken out", [script("work", `./run; ${QUIT} <<END\nbye\nEND\n`), QUITTING]],
-  ["goes on after", [script("work", "end() { redis-cli shutdown; }; ./run; end; ./upload"), REDIS]],
-  ["goes on after", [script("work", "(trap 'redis-cli shutdown' EXIT; ./run); ./upload"), REDIS]],
-  [
-    "part of a loop",
-    [script("work", `./run & while true; do if [ -f out ]; then ${QUIT}; break; fi; sleep 1; done`), QUITTING],
-  ],
-  ["may not exit with the same", [sharing(script("work", "./run; echo $? > /shared/done")), wrapper(RELAY)]],
-  ["may not exit with the same", [TOUCH, wrapper(`${UNTIL_DONE}; exit $(< /shared/done)`)]],
-  ["what the marker holds", [TOUCH, wrapper(`${UNTIL_DONE}; s=$(cat /shared/done); [ "$s" = ok ]`)]],
-  ["more than one file", [TOUCH, wrapper(`${UNTIL_DONE}; if [ -f /shared/failed ]; then exit 1; fi`)]],
-  ["time limit", [TOUCH, wrapper(`${SERVER} & until [ -f /shared/done ] || [ $((i+=1)) = 99 ]; do sleep 1; done`)]],
-  [
-    "another container",
-    [TOUCH, wrapper(`${UNTIL_DONE}; pkill redis-server`), { ...REDIS, command: ["./redis-server.sh"] }],
-    SHARED_PROCESSES,
-  ],
-  ["does not show", [WORK, QUITTING]],
-  ["does not show", [WORK, PROXY], SHARED_PROCESSES],
-  ["replaces another", [script("work", `trap ./tidy EXIT; ./run; trap '${QUIT}' EXIT`), QUITTING]],
-  ["may tell the work that it is ready", [TOUCH, wrapper(`${SERVER} &\nsleep 1; touch /shared/up\n${WATCH}`)]],
-  ["nothing else shows", [TOUCH, wrapper(`./upload &\n${WATCH}`)]],
-  ["preStop", [TOUCH, wrapper("fluent-bit -i tail & until [ -f /shared/done ]; do sleep 1; done; sleep 20; kill $!")]],
-  ["would miss", [TOUCH, wrapper(`${SERVER} -credential_file=/shared/key.json &\n${WATCH}`)]],
-  ["time limit", [WORK, script("cache", "timeout 60 redis-server")]],
-])("a workaround stays whole: %s", (reason, containers, options) => {
-  const { source, object, cautions } = fixed(containers, { volumes, ...options });
-  expect([object, cautions]).toEqual([source, expect.stringContaining(reason)]);
+describe("a workaround stays whole, with a reason and a remedy", () => {
+  function expectToStay(reason, containers, options) {
+    const { source, object, cautions } = fixed(containers, { volumes, ...options });
+    expect([object, cautions]).toEqual([source, expect.stringContaining(reason)]);
+    expect(cautions).toMatch(/ stays, because .+\. [A-Z].+\.$/);
+    expect(JSON.stringify(validate(source).findings)).not.toContain("--remove-workarounds");
+  }
+
+  test.each([
+    ["may exit 0 without", `if ./run; then ${QUIT}; fi`],
+    ["may exit 0 without", `./run && ${QUIT}; echo finished`],
+    ["may exit 0 without", `./run && ${QUIT} || true`],
+    ["may exit 0 without", `./run || ${QUIT}`],
+    ["may exit 0 without", `./run || exit 0; ${QUIT}`],
+    ["may exit 0 without", `./run; case $? in 0) ${QUIT};; esac`],
+    ["may exit 0 without", `./run; if [ -z "$DEBUG" ]; then ${QUIT}; fi`],
+    ["may exit 0 without", `set -e; trap 'exit 0' EXIT; ./run; ${QUIT}`],
+    ["may exit 0 without", `trap '[ $? = 0 ] && ${QUIT}; exit 0' EXIT; ./run`],
+    ["may exit 0 without", `trap '${QUIT}' TERM; ./run`],
+    ["may exit 0 without", `trap '${QUIT}' EXIT; exec ./run`],
+    ["may exit 0 without", `end() { ${QUIT}; }; ./run`],
+    ["may exit 0 without", `. ./run.sh; ${QUIT}`],
+    ["more than one way", `if ./run; then ${QUIT}; else ${QUIT} -d failed; fi`],
+    ["goes on after", `./run; ${QUIT}; ./upload`],
+    ["goes on after", `./run || { ${QUIT}; ./upload; exit 1; }; ${QUIT}`],
+    ["goes on after", `./run; ${QUIT}; until [ -f /out/flushed ]; do sleep 1; done`],
+    ["goes on after", `./run; ${QUIT}; [[ -s /out/dump ]]`],
+    ["goes on after", `./follow & ./run; ${QUIT}; wait`],
+    ["goes on after", `end() { ${QUIT}; }; ./run; end; ./upload`],
+    ["goes on after", `trap '${QUIT}; ./upload' EXIT; ./run`],
+    ["runs after the stop", `trap ./upload EXIT; ./run; ${QUIT}`],
+    ["runs after the stop", `send() { ./upload; }; trap send EXIT; ./run; ${QUIT}`],
+    ["runs after the stop", `end() { ./upload; ${QUIT}; }; trap end EXIT; ./run; ${QUIT}`],
+    ["while the script may go on", `trap '${QUIT}' ERR; ./first; ./second; ${QUIT}`],
+    ["replaces another", `trap 'exit 0' EXIT; trap '${QUIT}' EXIT; ./run`],
+    ["time limit", `(sleep 3600; ${QUIT}) & ./run; ${QUIT}`],
+    ["part of a loop", `for x in a b; do ./run $x; ${QUIT}; done`],
+    ["part of a loop", `./run; for x in $TARGETS; do ${QUIT}; done`],
+    ["a subshell", `(trap '${QUIT}' EXIT; ./run); ./upload`],
+    ["a nested call", `quit() { ${QUIT}; }; end() { quit; }; ./run; end`],
+    ["no plain command", "./run; python -c 'post(\"http://localhost:9091/quitquitquit\")'"],
+    ["no plain command", "./run; curl -XPOST other:9091/quitquitquit"],
+    ["no plain command", "./run; curl localhost:9091/recordings/7/stop"],
+    ["no plain command", `./run; ${QUIT} -o report.json`],
+    ["no plain command", `./run; ${QUIT} -d "$?"`],
+    ["no plain command", `./run; ${QUIT} <<END\nbye\nEND\n`],
+    ["no plain command", `${"./step\n".repeat(5000)}${QUIT}`],
+    ["even without", `./run "localhost:9091/quitquitquit"; ${QUIT}`],
+  ])("%s (%#)", (reason, text) => expectToStay(reason, [script("work", text), QUITTING]));
+
+  test.each([
+    ["can fail the Pod", `${WRAPPER}; exit $(cat /signal/done)`],
+    ["can fail the Pod", `${SERVER} & until [ -f /signal/done ]; do kill -0 $! || exit 1; sleep 1; done`],
+    ["does more", `${WRAPPER}; s=$(cat /signal/done); [ "$s" = ok ]`],
+    ["tests more", `${WRAPPER}; if [ -f /signal/failed ]; then exit 1; fi`],
+    ["tests more", `${SERVER} & until [ -s /signal/done ]; do sleep 1; done`],
+    ["tests more", `${SERVER} & until [ -f /signal/done ] || [ $((i+=1)) = 99 ]; do sleep 1; done`],
+    ["tests more", `${SERVER} & until [ -f /signal/done ] || [ $(date +%H) = 06 ]; do sleep 1; done`],
+    ["tests more", `${SERVER} & until [[ -f /signal/done || $SECONDS -gt 60 ]]; do sleep 1; done`],
+    ["pauses", `${SERVER} & P=$!; (sleep 3600; kill $P) & ${UNTIL_DONE}`],
+    ["pauses", `fluent-bit -i tail & ${UNTIL_DONE}; sleep 20; kill $!`],
+    ["before the marker", `${SERVER} & until [ -f /signal/done ]; do sleep 3600; break; done`],
+    ["before the marker", `${SERVER} & while [ -f /signal/done ]; do sleep 1; done`],
+    ["one plain command", `${UNTIL_DONE}; ${SERVER} & sleep 1; kill $!`],
+    ["that it is ready", `${SERVER} &\nsleep 1; touch /signal/up\n${WATCH}`],
+    ["does more", `${SERVER} & ${UNTIL_DONE}; kill -USR1 $!; wait`],
+    ["does more", `${WRAPPER}; pkill report`],
+    ["nothing else shows", `./upload &\n${WATCH}`],
+    ["would miss", `${SERVER} -credential_file=/signal/key.json &\n${WATCH}`],
+  ])("%s: %s", (reason, text) => expectToStay(reason, [TOUCH, wrapper(text)]));
+
+  const ends = (stop) => script("work", `./run; rc=$?; ${stop}; exit $rc`);
+  const hook = { preStop: { httpGet: { path: "/quitquitquit", port: 9091 } } };
+  const claim = { volumes: [{ name: "shared", persistentVolumeClaim: { claimName: "a" } }] };
+  test.each([
+    ["may wait for the stop", [ends(QUIT), PRIVATE, QUITTING]],
+    ["may wait for the stop", [TOUCH, signalling(script("upload", `${UNTIL_DONE}; ./upload`)), wrapper()]],
+    [
+      "may wait for the stop",
+      [WORK, script("killer", `while pgrep run; do sleep 1; done; ${PKILL}`), PROXY],
+      SHARED_PROCESSES,
+    ],
+    ["no plain command", [WORK, QUITTING]],
+    ["no plain command", [signalling(WORK), wrapper()]],
+    ["no plain command", [WORK, PROXY], SHARED_PROCESSES],
+    ["no plain command", [ends(QUIT), QUITTING, REDIS], SHARED_PROCESSES],
+    ["no plain command", [ends("pkill -9 cloud-sql-proxy"), PROXY], SHARED_PROCESSES],
+    ["no plain command", [ends("pkill -USR1 cloud-sql-proxy"), PROXY], SHARED_PROCESSES],
+    ["no plain command", [ends("redis-cli -h other shutdown"), REDIS]],
+    ["no plain command", [ends("redis-cli publish orders shutdown"), REDIS]],
+    ["no plain command", [ends("redis-cli shutdown save"), REDIS]],
+    ["may exit 0 without", [{ ...WORK, command: ["./ignore-errors", "sh", "-c", `./run && ${QUIT}`] }, QUITTING]],
+    [
+      "may exit 0 without",
+      [script("work", "./run; p=$(pgrep cloud-sql); if [ $OK ]; then kill $p; fi"), PROXY],
+      SHARED_PROCESSES,
+    ],
+    ["even without", [ends(QUIT), { ...QUITTING, lifecycle: hook }]],
+    ["even without", [script("work", `py-spy record ./run; ${PKILL}`), PROXY], SHARED_PROCESSES],
+    ["removes the marker", [TOUCH, wrapper(`${WRAPPER}; rm /signal/done`)], claim],
+    ["time limit", [WORK, script("cache", "timeout 60 redis-server")]],
+  ])("%s (%#)", (...row) => expectToStay(...row));
+});
+
+test("the remedy names the flag where it takes the workaround out", () => {
+  const [{ remedy }] = validate(job([script("work", `./run && ${QUIT}`), QUITTING])).findings;
+  expect(remedy).toContain("fix --remove-workarounds");
 });
 
 test.each([
@@ -245,104 +261,4 @@ test.each([
 ])("there are %i warnings that nothing answers %s in %j", (count, call, options) => {
   const { findings } = validate(job([script("work", `./run; ${call}`)], options));
   expect(findings.filter(({ message }) => message.includes("nothing in the manifest answers"))).toHaveLength(count);
-});
-
-describe("in real shells", () => {
-  const folder = mkdtempSync(join(tmpdir(), "workarounds-"));
-  afterAll(() => rmSync(folder, { recursive: true }));
-  const program = (name, text) => writeFileSync(join(folder, name), `#!/bin/sh\n${text}\n`, { mode: 0o755 });
-  program("step", 'echo "step $1"; exit "$1"');
-  program("curl", "true");
-  program("pkill", "true");
-
-  const steps = fc.constantFrom("step 0", "step 3", "step 0 && step 4", "step 5 || step 0", "step 6 | cat", "true");
-  const stops = fc.constantFrom(QUIT, PKILL, `${QUIT} || true`, `${QUIT} >/dev/null 2>&1`, `${QUIT} || exit 1`);
-  const endings = (stops) =>
-    fc
-      .tuple(steps, stops)
-      .chain(([step, stop]) =>
-        fc.constantFrom(
-          `${step}; ${stop}`,
-          `${step}\n${stop}\n`,
-          `${step} && ${stop}`,
-          `${step} || ${stop}`,
-          `${step} && ${stop} && exit 7`,
-          `${step} && ${stop}; exit`,
-          `${step} && ${stop} || ${stop}`,
-          `${step} && ${stop}; sleep 0`,
-          `${step}; rc=$?; ${stop}; exit $rc`,
-          `${step}; ${stop}; exit $?`,
-          `${step}; ${stop}; ${stop}; exit`,
-          `${step}; [ $? = 0 ] && ${stop}`,
-          `${step}; test $? = 0 || ${stop}`,
-          `${step}; if [ $? = 0 ]; then ${stop}; fi`,
-          `if ${step}; then ${stop}; else ${stop}; exit 8; fi`,
-          `${step} || { ${stop}; exit 9; }`,
-          `(${step}; ${stop})`,
-          `${step}; (test $? = 0 && ${stop})`,
-          `${step}; rc=$?; { ${stop}; [ $rc = 0 ]; }`,
-          `${step}; echo "got $?" && ${stop}`,
-          `${step} && ${stop} && ${stop}; sleep 0`,
-          `end() { ${stop}; }; ${step}; end`,
-          `${step}; \\\n${stop}; \\\nexit 2`,
-          `trap '${stop}' EXIT; ${step}`,
-          `trap 'rc=$?; ${stop}; exit $rc' EXIT\n${step}`,
-          `trap '${stop}; exit' EXIT\n${step}`,
-          `end() { ${stop}; }; trap end EXIT; ${step}`,
-          `${step}; trap '${stop}' EXIT`,
-        ),
-      );
-  const starts = fc.constantFrom("", "set -e; ", "set -e\nstep 0\n", "step 1; ", "step 0; set -e; ");
-  const sample = (arbitrary, runs) =>
-    fc.sample(arbitrary, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? runs) });
-  const scripts = (lines, runs) => sample(fc.tuple(starts, endings(lines)), runs).map((parts) => parts.join(""));
-  const marker = join(folder, "done");
-
-  describe.each(["/bin/sh", "/bin/bash"].filter(existsSync))("%s", (shell) => {
-    const run = (text) => {
-      const { status, stdout, stderr } = spawnSync(shell, ["-c", text.replaceAll("/shared/done", marker)], {
-        env: { PATH: `${folder}:/usr/bin:/bin` },
-        encoding: "utf8",
-        // With a socket for its input, bash would read ~/.bashrc.
-        stdio: ["ignore", "pipe", "pipe"],
-        timeout: 10_000,
-      });
-      return { status, stdout, stderr };
-    };
-
-    test.each([
-      ["a call or signal", scripts(stops, 60), QUITTING],
-      ["a marker", scripts(fc.constantFrom("touch /shared/done", "echo ok > /shared/done"), 20), wrapper()],
-    ])("does the same work without %s, with the same exit status", (_, texts, helper) => {
-      const edited = texts.flatMap((text) => {
-        const { object, spec } = fixed([sharing(script("work", text)), helper], { volumes, ...SHARED_PROCESSES });
-        return sidecarsOf(object).length > 0 ? [[text, spec.containers[0].command[2]]] : [];
-      });
-      expect(edited.length).toBeGreaterThan(texts.length * 0.8);
-      for (const [before, after] of edited) {
-        expect(after).not.toMatch(/curl|pkill|shared/);
-        expect(run(after), `${before}\nbecame\n${after}`).toEqual(run(before));
-      }
-    });
-
-    test("starts an unwrapped server as its wrapper did, in the shell's own process", () => {
-      program("cloud_sql_proxy", 'echo "$PWD $MODE $*"; echo "parent $PPID" >&2; touch "${0%/*}/done"');
-      const wrappers = fc.tuple(
-        fc.constantFrom("", "set -e\n", "cd /usr; export MODE=a; ", "end() { :; }; trap end TERM\n"),
-        fc.constantFrom("", "MODE=b "),
-        fc.constant("cloud_sql_proxy \\\n  '-instances=a:b:c=tcp:5432' &"),
-        fc.constantFrom(" ", "\nPID=$!\n"),
-        fc.constantFrom(
-          "until [ -f /shared/done ]; do sleep 0.01; done",
-          "while :; do if test -e /shared/done; then exit 0; fi; sleep 0.01; done",
-        ),
-      );
-      for (const before of sample(wrappers, 8).map((parts) => parts.join(""))) {
-        const after = fixed([TOUCH, wrapper(before)], { volumes }).spec.initContainers[0].command[2];
-        rmSync(marker, { force: true });
-        const wrapped = run(before);
-        expect(run(after), before).toEqual({ ...wrapped, stderr: `parent ${process.pid}\n` });
-      }
-    });
-  });
 });

@@ -38,12 +38,10 @@ const FAULT_WORDS = words(
 
 const MAIN_WORDS = words("main app application workload work worker task job primary train trainer");
 
-const wordsIn = (name: string) =>
-  name
-    .slice(0, 253)
-    .toLowerCase()
-    .split(/[^a-z]+/)
-    .filter((part) => part !== "" && part !== "container");
+/** The runs of letters in a name, a path or a command, in lower case. */
+export const partsOf = (text: string): string[] => text.toLowerCase().match(/[a-z]+/g) ?? [];
+
+const wordsIn = (name: string) => partsOf(name.slice(0, 253)).filter((part) => part !== "container");
 
 const hasAny = (name: string, list: ReadonlySet<string>) => wordsIn(name).some((part) => list.has(part));
 

@@ -2,6 +2,7 @@
 // To presume one wrongly only costs the move. To miss one rejects a Job that completes today.
 import { quote } from "../../base/text.ts";
 import { baseName } from "../../workload/image.ts";
+import { partsOf } from "../evidence/names.ts";
 import type { Behaviour, Invocation, Process } from "../model/process.ts";
 import { withVariables } from "../model/volumes.ts";
 import { urlCalls } from "./quit-calls.ts";
@@ -27,8 +28,6 @@ const SOCKET_CLIENT = /^(nc|ncat|netcat|socat|telnet)$/;
 const ANY_HELPER = /^(sidecars?|proxy|proxies|helpers?|servers?|services?|db|database|agent|tunnel|vpn)$/;
 /** Of a longer script, the last commands are searched: helpers are stopped at the end. */
 const MAX_SEARCHED = 200;
-
-const partsOf = (text: string) => text.toLowerCase().split(/[^a-z]+/);
 
 /** `supervisorctl` is a client of `supervisord`, `dapr` one of `daprd`, and `stop-redis.sh` is meant for `redis-server`. */
 function isAkin(parts: readonly string[], { name, ids, programs }: Target): boolean {
@@ -94,7 +93,7 @@ const deletesItself = ({ program, args }: Command): Aim | false =>
 function isNamedForStopping({ program, args }: Command): Aim | false {
   const script = /^(ba)?sh$|^python|^node$/.test(program) ? baseName(args[0] ?? "").slice(0, 100) : program;
   if (!STOP_WORD.test(script)) return false;
-  const rest = partsOf(script.replace(/\.\w+$/, "")).filter((part) => part && !STOP_ARGUMENT.test(part));
+  const rest = partsOf(script.replace(/\.\w+$/, "")).filter((part) => !STOP_ARGUMENT.test(part));
   return (target) => rest.length === 0 || isAkin(rest, target);
 }
 

@@ -1,13 +1,13 @@
-// Commands that ask a server in this Pod to quit, and do nothing else. Detection may guess at these, since a wrong
-// guess only keeps a helper in its place. A line that is deleted has to be certain.
-import { portsOf } from "../detect/model/network.ts";
-import type { Pod } from "../detect/model/pod.ts";
-import type { Process } from "../detect/model/process.ts";
-import { withVariables } from "../detect/model/volumes.ts";
-import { QUIT_PORTS, QUITTERS } from "../detect/workarounds/killers.ts";
-import { catalogIdsOf, urlCalls } from "../detect/workarounds/quit-calls.ts";
-import { baseName } from "../workload/image.ts";
+// Commands that ask a server in this Pod to quit, and do nothing else.
+import { isDynamic } from "../../shell/words.ts";
+import { baseName } from "../../workload/image.ts";
+import { portsOf } from "../model/network.ts";
+import type { Pod } from "../model/pod.ts";
+import type { Process } from "../model/process.ts";
+import { withVariables } from "../model/volumes.ts";
+import { QUIT_PORTS, QUITTERS } from "./killers.ts";
 import { asksForInjection } from "./leftovers.ts";
+import { catalogIdsOf, urlCalls } from "./quit-calls.ts";
 
 type Target = (process: Process) => boolean;
 
@@ -37,7 +37,9 @@ function httpTarget(words: readonly string[], pod: Pod): Target | undefined {
   const usesFile = words.some(
     (word, index) => FILE_FLAG.test(word) && !NO_FILE.test(word) && !NO_FILE.test(words[index + 1] ?? ""),
   );
-  if (!call || other !== undefined || usesFile) return undefined;
+  // A call that carries a variable may report the work's result.
+  const sendsValue = words.some((word) => word !== url && isDynamic(word));
+  if (!call || other !== undefined || usesFile || sendsValue) return undefined;
   if (!LOOPBACK.test(host) || !SERVER_PATH.test(path)) return () => false;
   // With one helper and no injector, a port that we do not know can only be that helper's.
   const isAlone =

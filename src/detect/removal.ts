@@ -1,0 +1,137 @@
+// Whether a Pod's workarounds can be taken out. They go together or not at all, and only if the ordinary analysis of the
+// result would move their helpers. `fix` and the remedies that name it both read this answer, so they cannot disagree.
+import { withValue } from "../base/json.ts";
+import type { Patch } from "../base/patch.ts";
+import { quote } from "../base/text.ts";
+import { HELPERS } from "../workload/annotations.ts";
+import { reread } from "../workload/workload.ts";
+import type { Analysis } from "./analysis.ts";
+import { isAtLeast } from "./evidence/evidence.ts";
+import { dependenceIn, hasStartGate } from "./safety/dependents.ts";
+import { moveBlockerOf } from "./safety/start-first.ts";
+import { treatmentOf } from "./treatment.ts";
+import type { ContainerVerdict } from "./verdict.ts";
+import { changesToFree, withChanges, type Changes } from "./workarounds/changes.ts";
+import { MustStay } from "./workarounds/must-stay.ts";
+import { workaroundOf } from "./workarounds/stopped.ts";
+import type { Workaround } from "./workarounds/workaround.ts";
+
+export interface Removable extends Changes {
+  /** Makes those changes in the workload's object. */
+  readonly patch: Patch;
+  /** Of the workload after the changes. */
+  readonly result: Analysis;
+}
+
+export interface Removal {
+  /** The containers that a workaround stops. */
+  readonly helpers: readonly ContainerVerdict[];
+  readonly outcome: Removable | MustStay;
+}
+
+/** The interpreter keeps track of this many stops. */
+const MAX_HELPERS = 8;
+
+const removals = new WeakMap<Analysis, Removal | undefined>();
+
+/** Gives nothing for a workload that has no workaround. */
+export function removalOf(analysis: Analysis): Removal | undefined {
+  if (!removals.has(analysis)) removals.set(analysis, findRemoval(analysis));
+  return removals.get(analysis);
+}
+
+/** Whether `fix --remove-workarounds` would take out what stops this container, and make it native. */
+export function canRemoveWorkaround(one: ContainerVerdict, analysis: Analysis): boolean {
+  const removal = removalOf(analysis);
+  return removal !== undefined && removal.helpers.includes(one) && !(removal.outcome instanceof MustStay);
+}
+
+/** A helper that a person has named is moved whatever stops it, so its verdict does not hold its workaround. */
+function workaroundIn(one: ContainerVerdict, { pod }: Analysis): Workaround | undefined {
+  if (one.verdict === "stopped-helper") return one.workaround;
+  const isNamed = one.verdict === "helper" && one.list === "containers" && isAtLeast("stated", one);
+  const found = isNamed ? workaroundOf(pod.processOf(one), one, pod) : undefined;
+  return found?.strength === "certain" ? found : undefined;
+}
+
+function findRemoval(analysis: Analysis): Removal | undefined {
+  const helpers = analysis.containers.filter((one) => workaroundIn(one, analysis));
+  if (helpers.length === 0) return undefined;
+  try {
+    return { helpers, outcome: tryRemoval(helpers, analysis) };
+  } catch (error) {
+    if (error instanceof MustStay) return { helpers, outcome: error };
+    throw error;
+  }
+}
+
+function tryRemoval(helpers: readonly ContainerVerdict[], analysis: Analysis): Removable {
+  const { pod, containers } = analysis;
+  if (helpers.length > MAX_HELPERS) throw new MustStay(`the Pod has more than ${MAX_HELPERS} such helpers`);
+  const [work, other] = containers.filter(
+    (one) => one.list === "containers" && !helpers.includes(one) && treatmentOf(one).move === "never",
+  );
+  if (!work) throw new MustStay("no other container is work");
+  // A sidecar is stopped only after all regular containers have exited, so one that waits for that would hang.
+  if (other)
+    throw new MustStay(
+      `${quote(work.name)} and ${quote(other.name)} both stay, and either may wait for the stop`,
+      "If neither waits for a helper to exit, take the workaround out by hand.",
+    );
+
+  const stopped = helpers.map((one) => ({
+    process: pod.processOf(one),
+    workaround: workaroundIn(one, analysis) as Workaround,
+  }));
+  const { changes, cautions } = changesToFree(stopped, pod.processOf(work), pod);
+  const { workload, patch } = withChanges(analysis.workload, changes);
+  const result = withKillersWord(helpers, analysis, analysis.analyzeEdited(workload));
+  for (const one of result.containers.filter(({ name }) => helpers.some((helper) => helper.name === name)))
+    checkMoves(one, result);
+  return { changes, cautions, patch, result };
+}
+
+/**
+ * A sidecar killer's marker that names a container says that it never exits, which a private image does not show.
+ * It counts as the annotation `helpers`, for the analysis alone. It does not say that the container can start first.
+ */
+function withKillersWord(helpers: readonly ContainerVerdict[], before: Analysis, edited: Analysis): Analysis {
+  const isNamed = (name: string) =>
+    helpers.some(
+      (one) =>
+        one.name === name &&
+        one.verdict === "stopped-helper" &&
+        one.workaround.kind === "killer-target" &&
+        !one.ownWork,
+    );
+  const names = edited.containers
+    .filter(({ name, verdict }) => verdict !== "helper" && isNamed(name))
+    .map(({ name }) => name);
+  if (names.length === 0 || before.scope.initAwaitedBy !== undefined) return edited;
+
+  const { workload } = edited;
+  const listed = [workload.podMetadata.annotations?.[HELPERS] ?? [], names].flat().join(",");
+  const annotated = withValue(workload.object, [...workload.path, "metadata", "annotations", HELPERS], listed);
+  const result = edited.analyzeEdited(reread(workload, annotated));
+  const dependenceOf = dependenceIn(result.containers, result.pod);
+  for (const one of result.containers.filter(({ name }) => names.includes(name))) {
+    const blocker = moveBlockerOf(result.pod.processOf(one), result.pod) ?? dependenceOf(one, hasStartGate(one));
+    if (blocker) throw new MustStay(`${quote(one.name)} could not be moved: ${blocker.reason}`, LEAVE_IT);
+  }
+  return { ...result, workload };
+}
+
+const LEAVE_IT = "Mend that first, or leave the workaround in place.";
+
+function checkMoves(one: ContainerVerdict, result: Analysis): void {
+  const name = quote(one.name);
+  const left = workaroundIn(one, result);
+  if (left) throw new MustStay(`even without the lines that can be cut out, ${name} ${left.text}`);
+  if (treatmentOf(one).move === "always") return;
+  const blocker = one.verdict === "helper" ? (one.ownWork ?? one.moveBlocker) : undefined;
+  if (blocker) throw new MustStay(`${name} could not be moved: ${blocker.reason}`, LEAVE_IT);
+  throw new MustStay(
+    `nothing else shows that ${name} is a helper`,
+    `If it only serves the work, annotate the Pod template with ${HELPERS}: ${name}, and run this again.`,
+  );
+}
