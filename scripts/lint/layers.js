@@ -19,6 +19,7 @@ const PURE = [
   "convert",
   "rules",
   "unwrap",
+  "inspection",
   "outcome",
   "admission",
   "yaml",

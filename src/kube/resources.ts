@@ -1,5 +1,5 @@
 // The kinds that we read: their paths, and their lists page by page.
-import type { KubeNode, Lease } from "../outcome/observed.ts";
+import type { KubeNode, Lease, Service } from "../outcome/observed.ts";
 import type { CronJob, Job, LiveObject, Pod } from "../outcome/status.ts";
 import { valueAt } from "../base/json.ts";
 import { quote } from "../base/text.ts";
@@ -18,7 +18,7 @@ export interface Kinds {
   Job: Job;
   CronJob: CronJob;
   Namespace: LiveObject;
-  Service: LiveObject;
+  Service: Service;
   Node: KubeNode;
   Lease: Lease;
   Event: KubeEvent;

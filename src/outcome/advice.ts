@@ -3,6 +3,7 @@ import { quote } from "../base/text.ts";
 import { showDuration } from "../base/time.ts";
 import { mayBeStopped } from "./analysis.ts";
 import { listNames, statedOwnWork, type Hang } from "./hang.ts";
+import type { Inspection } from "./inspection.ts";
 import type { CommandWriter } from "./kubectl.ts";
 import { stops, type Obstacle, type Situation } from "./obstacles.ts";
 import { jobOf, nameOf } from "./status.ts";
@@ -83,6 +84,10 @@ export function adviceFor(situation: Situation, hang: Hang, obstacles: readonly 
   const text = sentence(risk ? `if you accept that, ${act}` : act);
   return { effect: "finishes", about: risk, text, args: [...finish, "--write"] };
 }
+
+/** What was seen comes first, since the reader is asked for their word. */
+export const withInspection = (advice: Advice, inspection: Inspection | undefined): Advice =>
+  !inspection || inspection.state === "none" ? advice : { ...advice, text: `${inspection.text}. ${advice.text}` };
 
 /** The Job, which is what people know, unless it cannot be read or only the Pod's own name would do. */
 function targetOf({ pod, job }: Situation, obstacles: readonly Obstacle[]): string[] {

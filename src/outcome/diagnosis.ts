@@ -2,9 +2,10 @@
 // and the library only word it or carry it out.
 import { withNamespaceConfig } from "../detect/scope/config.ts";
 import { treatmentOf } from "../detect/treatment.ts";
-import { adviceFor, type Advice } from "./advice.ts";
+import { adviceFor, withInspection, type Advice } from "./advice.ts";
 import { mayBeStopped } from "./analysis.ts";
 import { findHang, type Hang, type HangOptions } from "./hang.ts";
+import { inspectionOf, type Inspection, type InspectionOptions } from "./inspection.ts";
 import type { Observed } from "./observed.ts";
 import { obstaclesIn, stops, uncheckedIn, type Asker, type Obstacle, type Situation } from "./obstacles.ts";
 import type { FinalPhase, Pod } from "./status.ts";
@@ -20,7 +21,7 @@ export interface FinishOptions extends HangOptions {
   readonly afterSeconds?: number;
 }
 
-export interface DiagnosisOptions extends FinishOptions {
+export interface DiagnosisOptions extends FinishOptions, InspectionOptions {
   /** By default the watcher, which takes the fewest risks. */
   readonly asker?: Asker;
   /** RBAC hides the namespace's config, which may call any container work. */
@@ -43,6 +44,10 @@ export interface Diagnosis {
   readonly warnings: readonly string[];
   /** When the diagnosis changes even if nothing else does. */
   readonly recheckAt: Date | undefined;
+  /** What a look inside says of an unknown container. Set if the Pod was inspected, or if the asker inspects. */
+  readonly inspection: Inspection | undefined;
+  /** From when the asker may add an inspector. Infinity if that is of no use. */
+  readonly inspectAt: number;
   /** What a person can do now. */
   readonly advice: Advice;
 }
@@ -61,7 +66,10 @@ export function diagnose(pod: Pod, options: DiagnosisOptions, observed: Observed
   const obstacles = canBeEnded(hang) ? obstaclesIn(situation) : [];
   const obstacle = obstacles.find((one) => stops(one, asker));
 
-  const finishAt = obstacle ? Infinity : dueAt(hang, waitOf(hang, helpers, delaySeconds, afterSeconds));
+  const inspection = inspectionOf(pod, hang, options, observed);
+  const { inspectAt, restedAt } = inspectionTimes(hang, inspection, { ...options, asker, afterSeconds });
+  const waitedAt = dueAt(hang, waitOf(hang, helpers, delaySeconds, afterSeconds));
+  const finishAt = obstacle ? Infinity : Math.min(waitedAt, restedAt);
   const reportAt = dueAt(hang, hang.mayPass ? afterSeconds : delaySeconds);
   const mayFinish = now >= finishAt;
   const isHung = mayFinish || now >= reportAt;
@@ -82,7 +90,9 @@ export function diagnose(pod: Pod, options: DiagnosisOptions, observed: Observed
     obstacle,
     warnings: mayFinish ? [...risks, ...uncheckedIn(situation)] : [],
     recheckAt: Number.isFinite(next) ? new Date(next) : undefined,
-    advice: adviceFor(situation, hang, obstacles, wait),
+    inspection,
+    inspectAt,
+    advice: withInspection(adviceFor(situation, hang, obstacles, wait), inspection),
   };
 }
 
@@ -99,6 +109,23 @@ function waitOf({ reason, lingering }: Hang, helpers: readonly string[], delay: 
   if (reason !== "HelperStillRunning") return Infinity;
   const waits = { "after-delay": delay, "after-timeout": after, never: Infinity };
   return Math.max(...lingering.map((one) => (helpers.includes(one.name) ? 0 : waits[treatmentOf(one).finish])));
+}
+
+/** `restedAt` is from when a fresh result lets the asker finish the Pod. */
+function inspectionTimes(
+  hang: Hang,
+  inspection: Inspection | undefined,
+  { inspect, asker, afterSeconds }: DiagnosisOptions & { readonly afterSeconds: number },
+) {
+  if (!inspect || !inspection) return { inspectAt: Infinity, restedAt: Infinity };
+  const { state, nextAt, freshUntil = 0 } = inspection;
+  if (asker === "watcher") {
+    const from = dueAt(hang, afterSeconds);
+    return { inspectAt: Math.max(from, nextAt), restedAt: from < freshUntil ? from : Infinity };
+  }
+  // A person who asks waits for no pause, and is not held to the watcher's count.
+  const isSettled = freshUntil > 0 || state === "unfit" || state === "running" || state === "cannot-start";
+  return { inspectAt: isSettled ? Infinity : 0, restedAt: freshUntil > 0 ? 0 : Infinity };
 }
 
 /** Where the Pod does not say since when it has hung, no wait ever passes. */

@@ -19,17 +19,21 @@ export type FinishDecision = {
 
 export function decisionOf(pod: Pod, diagnosis: Diagnosis | undefined, options: FinishOptions): FinishDecision {
   if (!diagnosis) return { action: "leave", stops: [], reason: whyNotHung(pod, options) };
-  const { hang, phase, mayFinish, recheckAt } = diagnosis;
+  const { hang, phase, mayFinish, recheckAt, inspection } = diagnosis;
   const situation = describeHang(hang);
-  if (mayFinish) return { action: "finish", phase, stops: hang.lingering.map(({ name }) => name), reason: situation };
+  if (mayFinish) {
+    const reason = inspection ? `${situation}. ${inspection.text}` : situation;
+    return { action: "finish", phase, stops: hang.lingering.map(({ name }) => name), reason };
+  }
   return { action: "leave", stops: [], reason: `${situation}; ${whyLeft(diagnosis, options)}`, recheckAt };
 }
 
-function whyLeft({ hang, obstacle, finishAt }: Diagnosis, { now, helpers = [] }: FinishOptions): string {
+function whyLeft({ hang, obstacle, finishAt, inspection }: Diagnosis, { now, helpers = [] }: FinishOptions): string {
   if (isInInit(hang) && hang.reason !== "SidecarKeepsExiting") return "a wait in Init is only reported";
   const doubtful = isInInit(hang)
     ? []
     : hang.lingering.filter((one) => !mayBeStopped(one) && !helpers.includes(one.name));
+  if (obstacle && inspection?.freshUntil) return obstacle.reason;
   if (doubtful.length > 0) return `${listNames(doubtful)} may be work`;
   if (obstacle) return obstacle.reason;
   return Number.isFinite(finishAt)

@@ -1,6 +1,6 @@
 // What bears on finishing a Pod, but does not stand in it. A field that is left out was not looked at.
 import { instantOf, secondsBetween, type Time } from "../base/time.ts";
-import type { FailurePolicyRule } from "../workload/objects.ts";
+import type { FailurePolicyRule, Labels } from "../workload/objects.ts";
 import type { Job, LiveObject } from "./status.ts";
 
 /** The object does not exist, or RBAC hides it. */
@@ -16,6 +16,8 @@ export interface Observed {
   readonly holdsPhase?: boolean;
   /** Set if no placeholder can keep the Pod's room from the scheduler while its helpers stop. */
   readonly unheldRoom?: UnheldRoom;
+  /** The names of the Services that select the Pod. Only an inspection needs them. */
+  readonly services?: readonly string[] | "hidden";
 }
 
 export interface UnheldRoom {
@@ -52,6 +54,16 @@ export interface KubeNode extends LiveObject {
 
 export interface Lease extends LiveObject {
   readonly spec?: { readonly renewTime?: Time; readonly leaseDurationSeconds?: number };
+}
+
+export interface Service extends LiveObject {
+  readonly spec?: { readonly selector?: Labels };
+}
+
+/** A Service with no selector selects nothing. */
+export function selects({ spec }: Service, { metadata }: LiveObject): boolean {
+  const wanted = Object.entries(spec?.selector ?? {});
+  return wanted.length > 0 && wanted.every(([key, value]) => metadata?.labels?.[key] === value);
 }
 
 export function nodeFacts({ metadata, spec }: KubeNode): NodeFacts {

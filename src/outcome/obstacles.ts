@@ -1,6 +1,7 @@
 // What forbids finishing a Pod whose hang could otherwise be ended.
 import { quote } from "../base/text.ts";
 import { showDuration } from "../base/time.ts";
+import { settingsOf } from "../inspection/inspector.ts";
 import { matchesExit, STOP_CODES } from "../workload/failure-policy.ts";
 import type { Observed } from "./observed.ts";
 import { runsOf } from "./runs.ts";
@@ -83,6 +84,7 @@ const ephemeralContainers: Check = ({ pod, helpers }) => {
   const hasExited = (name: string) =>
     pod.status?.ephemeralContainerStatuses?.some((status) => status.name === name && status.state?.terminated);
   const names = (pod.spec?.ephemeralContainers ?? [])
+    .filter((one) => !settingsOf(one))
     .map(({ name }) => name)
     .filter((name) => !hasExited(name) && !helpers.includes(name));
   if (names.length === 0) return undefined;

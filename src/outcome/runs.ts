@@ -121,13 +121,15 @@ const CANNOT_START = new Set([
   "CrashLoopBackOff",
 ]);
 
+export const cannotStartFor = (reason: string | undefined): boolean => CANNOT_START.has(reason ?? "");
+
 /** After a run of this length the kubelet forgets the earlier exits. */
 const BACK_OFF_RESET_SECONDS = 600;
 
 /** Why the kubelet cannot keep a container running, if it cannot. */
 export function startFailureOf({ status, end }: ContainerRun): string | undefined {
   const reason = status?.state?.waiting?.reason;
-  if (reason !== undefined && CANNOT_START.has(reason)) return reason;
+  if (cannotStartFor(reason)) return reason;
   // The kubelet backs off from the second exit on. Meanwhile it reports a sidecar as terminated, not as waiting.
   const exit = end || !status?.restartCount ? undefined : status.state?.terminated;
   const isQuick = exit && secondsBetween(exit.startedAt, exit.finishedAt) < BACK_OFF_RESET_SECONDS;

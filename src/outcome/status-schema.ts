@@ -7,7 +7,7 @@ const integer: Shape = (value) => (Number.isInteger(value) ? undefined : { path:
 const state = record({
   waiting: record({ reason: string, message: string }),
   running: record(),
-  terminated: record({ exitCode: integer, reason: string }, ["exitCode"]),
+  terminated: record({ exitCode: integer, reason: string, message: string }, ["exitCode"]),
 });
 const containers = listOf(record({ name: string, state, lastState: state, restartCount: integer }, ["name"]));
 const conditions = listOf(record({ type: string, status: string, reason: string, message: string }));
@@ -39,7 +39,7 @@ const spec = record({
   }),
   containers: named,
   initContainers: named,
-  ephemeralContainers: named,
+  ephemeralContainers: listOf(record({ name: string, image: string }, ["name"])),
 });
 
 /** @throws ShapeError that names a field of the wrong type. */

@@ -8,6 +8,7 @@ import type {
   OwnerReference,
   Resources,
 } from "../workload/objects.ts";
+import type { EphemeralContainer } from "../inspection/inspector.ts";
 import { controllerOf } from "../workload/workload.ts";
 import { instantOf, type Time } from "../base/time.ts";
 
@@ -34,6 +35,7 @@ export interface Condition {
 export interface Termination {
   readonly exitCode: number;
   readonly reason?: string;
+  readonly message?: string;
   readonly startedAt?: Time;
   readonly finishedAt?: Time;
 }
@@ -50,6 +52,7 @@ export interface ContainerStatus {
   readonly lastState?: ContainerState;
   readonly restartCount?: number;
   readonly started?: boolean;
+  readonly ready?: boolean;
 }
 
 export interface RestartRule {
@@ -70,7 +73,12 @@ export interface Pod extends LiveObject {
   readonly spec?: {
     readonly containers: readonly LiveContainer[];
     readonly initContainers?: readonly LiveContainer[];
-    readonly ephemeralContainers?: readonly LiveContainer[];
+    readonly ephemeralContainers?: readonly EphemeralContainer[];
+    readonly hostNetwork?: boolean;
+    readonly hostPID?: boolean;
+    readonly shareProcessNamespace?: boolean;
+    readonly os?: { readonly name?: string };
+    readonly resourceClaims?: readonly object[];
     readonly restartPolicy?: string;
     readonly nodeName?: string;
     readonly activeDeadlineSeconds?: number;

@@ -37,9 +37,11 @@ export interface KubeObject {
 /** What a probe or a lifecycle hook does. */
 export interface Action {
   readonly exec?: { readonly command?: readonly string[] };
-  readonly httpGet?: { readonly port?: number | string };
-  readonly tcpSocket?: { readonly port?: number | string };
+  readonly httpGet?: { readonly port?: number | string; readonly host?: string };
+  readonly tcpSocket?: { readonly port?: number | string; readonly host?: string };
   readonly grpc?: { readonly port?: number };
+  /** Only in a probe. */
+  readonly periodSeconds?: number;
 }
 
 export interface EnvVar {

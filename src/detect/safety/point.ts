@@ -90,7 +90,7 @@ const NO_CONTENT =
   /^\/(usr\/local\/)?etc\/|^\/(var\/)?(run|log|cache)(\/|$)|^\/tmp\/?$|\bconf(ig)?s?\b|socket|\blogs?$/;
 const WEB_ROOT = /\/(html|www|htdocs)\//;
 
-function resultsVolume(process: Process, pod: Pod): string | undefined {
+export function resultsVolume(process: Process, pod: Pod): string | undefined {
   const { args, command, workingDir, volumeMounts } = process.container;
   const named = new Set([
     workingDir,
@@ -150,8 +150,12 @@ function mayServeOutsiders(helper: Process, pod: Pod): boolean {
 const ONLY_SET_UP = mayBeThePoint("the rest only sets it up");
 
 /** If the other containers only prepare it, a server is there for clients outside the Pod, and a shipper to send that data. */
-export function whyTheRestOnlyPreparesIt(helper: Process, steps: readonly Process[], pod: Pod): Evidence | undefined {
-  const role = helper.behaviour.served[0]?.helper.role;
+export function whyTheRestOnlyPreparesIt(
+  helper: Process,
+  steps: readonly Process[],
+  pod: Pod,
+  role = helper.behaviour.served[0]?.helper.role,
+): Evidence | undefined {
   if (role === "shipper") return isOnlyFedByTheRest(helper, steps, pod) ? ONLY_SET_UP : undefined;
   if (!mayServeOutsiders(helper, pod)) return undefined;
   const calls = (step: Process) => !isConsumerName(step.container.name) && onlyCalls(step, helper);

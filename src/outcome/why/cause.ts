@@ -1,4 +1,5 @@
 import type { Knowledge } from "../../detect/analysis.ts";
+import type { InspectorSettings } from "../../inspection/inspector.ts";
 import type { Mode } from "../../workload/mode.ts";
 import type { CommandWriter, Kubectl } from "../kubectl.ts";
 
@@ -57,6 +58,7 @@ export interface Coverage {
 export interface WhyContext extends Knowledge {
   readonly afterSeconds: number;
   readonly isConfigHidden?: boolean;
+  readonly inspect?: InspectorSettings;
   readonly now: Date;
   readonly kubectl: Kubectl;
   readonly cli: CommandWriter;

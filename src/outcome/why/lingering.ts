@@ -91,12 +91,14 @@ function likelyHelper(
 ): Cause {
   const suggestion = suggestionFor(pod, unknown);
   const step = diagnosis.hang.reason === "LikelyHelper" ? finishStep(diagnosis, context) : undefined;
+  const { inspection } = diagnosis;
+  const seen = inspection ? ` ${inspection.text}.` : "";
   const thisRun = step ? "the command previews what your word does for this run, and " : "";
   return {
     id: "likely-helper",
     severity: common.severity,
     container: unknown[0]?.name,
-    message: `${common.message} Nothing in the manifest says whether ${listNames(unknown)} is a helper or a slow worker.`,
+    message: `${common.message} Nothing in the manifest says whether ${listNames(unknown)} is a helper or a slow worker.${seen}`,
     remedy:
       `Only if you know that it never exits and has no work of its own: ${thisRun}the annotation, on the Pod template ` +
       "in your manifest, or the config entry says so for later runs.",
