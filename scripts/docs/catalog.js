@@ -32,6 +32,7 @@ A program in \`command\` or in a shell script counts in the entry's own images. 
 - A suspect is never moved. ‡ marks a doubt under which the program would exit soon. If all its doubts are marked so, it may be finished once it has outlived the work by \`afterSeconds\`.
 - A Vault or OpenBao agent that no injector added stays a suspect, and is not finished. Its config is not in the manifest, and may run a command such as a snapshot, even in its own image. Name it in \`native-sidecars/helpers\` or the config.
 - **Own work** goes on after the Pod's work. Such a helper is neither moved nor finished.
+- **Publishes** marks a tunnel for clients outside the cluster, and **Server** a form whose role is \`server\`. A server that *holds* data or models loads them as it starts. [Verdicts](verdicts.md) says what follows from each.
 - **Ports** are the defaults, which flags and variables may change; "local" means loopback. **Ready** is the check for a startup probe.
 
 The sources confirm each serving form. They were read, and the images were not run. An entry with no source is at most a suspect.`;
@@ -99,6 +100,8 @@ function programOf(program) {
     labelled("Exits", [...exits.map(code), ...exitVariables.map(exitVariable)].join(", ")),
     labelled("Suspect", doubtsOf(program)),
     labelled("Own work", ownWork.map((work) => `${joined(condition(work)) || "always"}: it ${work.does}`).join("; ")),
+    labelled("Publishes", program.publishes && (joined(condition(program.publishes)) || "always")),
+    labelled("Server", program.isServer && joined(condition(program.isServer))),
     labelled("Ports", [...new Set(listens.map(portOf))].join(", ")),
     labelled("Ready", check && checkOf(check)),
     labelled("Quit switch", quit && list([...quit.flags, ...(quit.variables ?? [])])),
@@ -113,7 +116,7 @@ function sourceOf(source) {
 const entryRow = (entry) =>
   row([
     lines([entry.title, code(entry.id)]),
-    entry.role,
+    lines([entry.role, entry.holds && `holds ${entry.holds}`]),
     imagesOf(entry),
     lines([...entry.run.map(programOf), labelled("Clients", list(entry.clients ?? []))]),
   ]);

@@ -104,6 +104,7 @@ test.each([
   ["SOLR_JETTY_HOST=127.0.0.1 solr", "lo8983?"],
   ["SOLR_PORT_LISTEN=9000 solr:10", "9000?"],
   ["solr:10", "8983"],
+  ["mongo --configsvr", "27017?"],
   ["rclone/rclone serve restic s3:b", "lo8080"],
   ["rclone/rclone serve restic s3:b --addr=:9000", "9000"],
   ["minio/minio server --config /etc/minio.yaml", "9000?"],

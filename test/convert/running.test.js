@@ -135,6 +135,19 @@ describe("wait-for", () => {
     });
 
     test.each([
+      ["may create or start", script("work", "gcloud sql instances clone main copy && ./anonymise"), PROXY],
+      ["or scrapes", WORK, { name: "metrics", image: "danielqsj/kafka-exporter" }],
+    ])("adds no probe to a helper whose target may come from the work: %s", (reason, work, helper) => {
+      const { sidecars, warnings } = convert([work, helper], { annotations: WAIT });
+      expect([sidecars, warnings]).toEqual([[native(helper)], expect.stringContaining(reason)]);
+    });
+
+    test("asks only for the port of a standby that takes no queries", () => {
+      const standby = { name: "db", image: "postgres:17", args: ["-c", "hot_standby=off"] };
+      expect(probeOf(standby, { annotations: WAIT })).toMatchObject({ tcpSocket: { port: 5432 } });
+    });
+
+    test.each([
       [930, { ...REDIS, readinessProbe: { exec, initialDelaySeconds: 900 } }],
       [1200, { ...REDIS, livenessProbe: { tcpSocket: { port: 6379 }, periodSeconds: 20, failureThreshold: 60 } }],
       [3600, { name: "llm", image: "vllm/vllm-openai", args: ["--model", "a/b"] }],

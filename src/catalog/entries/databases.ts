@@ -85,7 +85,12 @@ export const DATABASES: readonly Entry[] = [
           "--listen_addresses=l*",
           "--listen_addresses=1*",
         ],
-        check: { command: ["pg_isready", "-h", "127.0.0.1", "-U", "postgres"], portFlag: "-p" },
+        // Such a standby refuses every connection until somebody promotes it.
+        check: {
+          command: ["pg_isready", "-h", "127.0.0.1", "-U", "postgres"],
+          portFlag: "-p",
+          unless: ["-c=hot_standby=off", "--hot_standby=off"],
+        },
       },
     ],
     clients: [
@@ -267,7 +272,8 @@ export const DATABASES: readonly Entry[] = [
         signs: ["--dbpath", "--replSet", "--bind_ip_all"],
         argumentVariables: ["MONGODB_EXTRA_FLAGS"],
         configPaths: ["/opt/bitnami/mongodb/conf"],
-        configuredBy: ["--config", "-f"],
+        // A member of a sharded cluster has another default port.
+        configuredBy: ["--config", "-f", "--configsvr", "--shardsvr"],
       },
     ],
     clients: ["mongosh", "mongo", "mongodump", "mongorestore", "mongoimport", "mongoexport"],
