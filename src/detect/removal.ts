@@ -14,7 +14,7 @@ import type { ContainerVerdict } from "./verdict.ts";
 import { changesToFree, withChanges, type Changes } from "./workarounds/changes.ts";
 import { MustStay } from "./workarounds/must-stay.ts";
 import { workaroundOf } from "./workarounds/stopped.ts";
-import type { Workaround } from "./workarounds/workaround.ts";
+import type { Workaround } from "./workaround.ts";
 
 export interface Removable extends Changes {
   /** Makes those changes in the workload's object. */

@@ -5,8 +5,8 @@
 import type { Role } from "../catalog/roles.ts";
 import type { Container, ContainerList } from "../workload/objects.ts";
 import { isAtLeast, type Evidence } from "./evidence/evidence.ts";
-import type { MoveBlocker, OwnWork } from "./safety/blockers.ts";
-import type { Workaround } from "./workarounds/workaround.ts";
+import type { MoveBlocker, OwnWork } from "./blockers.ts";
+import type { Workaround } from "./workaround.ts";
 
 interface Judged<V extends string> {
   readonly verdict: V;

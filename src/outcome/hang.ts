@@ -3,7 +3,7 @@ import { quote } from "../base/text.ts";
 import { latest } from "../base/time.ts";
 import type { Knowledge } from "../detect/analysis.ts";
 import { isAtLeast } from "../detect/evidence/evidence.ts";
-import type { OwnWork } from "../detect/safety/blockers.ts";
+import type { OwnWork } from "../detect/blockers.ts";
 import { treatmentOf } from "../detect/treatment.ts";
 import { isStatedWork, type ContainerVerdict } from "../detect/verdict.ts";
 import { analyzeAs, isHelper, judgedRuns, mayBeStopped, type JudgedRun } from "./analysis.ts";

@@ -1,5 +1,5 @@
 // What an author can do about an injector's container, and about a helper that stays because of an injector.
-import type { Injector } from "../detect/injectors/injector.ts";
+import type { Injector } from "../detect/injector.ts";
 
 const CONVERT_PODS = "have its Pods converted, in a namespace whose mode is convert or convert-pods";
 const FINISH = 'leave it to the watcher or to "native-sidecars finish"';

@@ -1,6 +1,6 @@
 // What an author can do about a helper that is left where it is.
 import { quote } from "../base/text.ts";
-import type { MoveBlocker, OwnWork } from "../detect/safety/blockers.ts";
+import type { MoveBlocker, OwnWork } from "../detect/blockers.ts";
 import type { ContainerVerdict } from "../detect/verdict.ts";
 import { HELPERS, KEEP, MAINS } from "../workload/annotations.ts";
 import { AWAITS_INJECTOR, besideInjector, injectorRemedy } from "./injector-remedies.ts";

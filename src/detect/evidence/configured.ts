@@ -4,9 +4,9 @@ import { matchesWildcard } from "../../base/wildcard.ts";
 import { imageMatches } from "../../catalog/image-name.ts";
 import type { Role } from "../../catalog/roles.ts";
 import { isShell } from "../../shell/wrappers.ts";
-import type { Context } from "../analysis.ts";
 import type { Process } from "../model/process.ts";
 import { namesNothing, type Config, type ContainerMatch, type HelperEntry } from "../scope/config.ts";
+import type { Scope } from "../scope/scope.ts";
 import { hint, stated, type Evidence } from "./evidence.ts";
 import { plainlyEnds } from "./hints.ts";
 import { neverExits, type Endless } from "./never-exits.ts";
@@ -22,7 +22,10 @@ export const matches = ({ image, name, command, args }: ContainerMatch, process:
   (image === undefined || imageMatches(image, process.image));
 
 /** Why only an annotation could make a container a helper, if that is so. */
-export function configuredWork(process: Process, { scope, config }: Context): Evidence | undefined {
+export function configuredWork(
+  process: Process,
+  { scope, config }: { scope: Scope; config: Config },
+): Evidence | undefined {
   if (config.work?.some((entry) => matches(entry, process)))
     return stated("config", "is called work in the config file");
   if (scope.reach !== "annotated") return undefined;

@@ -1,7 +1,7 @@
 // The helpers that a template does not show, since they will be injected into its Pods.
 import type { Analysis } from "../analysis.ts";
 import { mayBeWork } from "../verdict.ts";
-import type { Injector } from "./injector.ts";
+import type { Injector } from "../injector.ts";
 import { awaitedIn, holdsAny, isNamedFor, isStopped, switchOf } from "./requests.ts";
 
 /** Whether an injected helper would keep work from completing, and be ours to move. */

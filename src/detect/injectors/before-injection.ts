@@ -2,7 +2,7 @@
 import type { Analysis } from "../analysis.ts";
 import { DEFAULT_CONTAINER } from "../safety/point.ts";
 import { mayBeWork } from "../verdict.ts";
-import type { Injector } from "./injector.ts";
+import type { Injector } from "../injector.ts";
 import { INJECTORS } from "./injectors.ts";
 import { secretsChange } from "./neighbours.ts";
 import { awaitedIn, holds, isStopped, mayCome, switchOf, valueOf } from "./requests.ts";

@@ -2,10 +2,10 @@
 import type { Workload } from "../../workload/workload.ts";
 import { certain } from "../evidence/evidence.ts";
 import type { Process } from "../model/process.ts";
-import type { MoveBlocker } from "../safety/blockers.ts";
+import type { MoveBlocker } from "../blockers.ts";
 import type { ContainerVerdict, Judgement } from "../verdict.ts";
-import { workaround, type Workaround } from "../workarounds/workaround.ts";
-import type { Injector } from "./injector.ts";
+import { workaround, type Workaround } from "../workaround.ts";
+import type { Injector } from "../injector.ts";
 import { INJECTORS, ISTIO } from "./injectors.ts";
 import { hasInjected, holds, isAsked, isIstioStub, isMarked, isNamedFor, switchOf } from "./requests.ts";
 

@@ -1,5 +1,5 @@
 // Webhooks that add a helper to Pods, and what can safely be done about each one's container.
-import type { Injector } from "./injector.ts";
+import type { Injector } from "../injector.ts";
 
 export const ISTIO: Injector & { readonly nativeFrom: string } = {
   name: "Istio",

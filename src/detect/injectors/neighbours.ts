@@ -4,11 +4,11 @@ import { namesIn } from "../../workload/annotations.ts";
 import type { Container } from "../../workload/objects.ts";
 import type { Workload } from "../../workload/workload.ts";
 import type { Pod } from "../model/pod.ts";
-import type { MoveBlocker } from "../safety/blockers.ts";
+import type { MoveBlocker } from "../blockers.ts";
 import { hasStartGate } from "../safety/dependents.ts";
 import { treatmentOf } from "../treatment.ts";
 import type { ContainerVerdict } from "../verdict.ts";
-import type { Injector } from "./injector.ts";
+import type { Injector } from "../injector.ts";
 import { INJECTORS } from "./injectors.ts";
 import {
   awaitedIn,

@@ -5,7 +5,7 @@ import type { Container } from "../../workload/objects.ts";
 import { containersOf, type Workload } from "../../workload/workload.ts";
 import type { Pod } from "../model/pod.ts";
 import { stopOf, stopsIn } from "../workarounds/stops.ts";
-import type { Injector, Setting } from "./injector.ts";
+import type { Injector, Setting } from "../injector.ts";
 import { INJECTORS, ISTIO } from "./injectors.ts";
 
 /** Injectors spell yes in many ways, but none of them takes one of these values for yes. */

@@ -7,7 +7,7 @@ import { soundsLikeWork } from "../evidence/names.ts";
 import type { Pod } from "../model/pod.ts";
 import { treatmentOf } from "../treatment.ts";
 import type { ContainerVerdict } from "../verdict.ts";
-import type { MoveBlocker } from "./blockers.ts";
+import type { MoveBlocker } from "../blockers.ts";
 import { mayDoWork } from "./own-work.ts";
 import { providersAmong } from "./providers.ts";
 

@@ -3,7 +3,7 @@ import { quote } from "../../base/text.ts";
 import type { Pod } from "../model/pod.ts";
 import type { Process } from "../model/process.ts";
 import { lastActs, MAX_FILES, onVolume, volumeFiles } from "../model/volumes.ts";
-import type { MoveBlocker } from "./blockers.ts";
+import type { MoveBlocker } from "../blockers.ts";
 
 /** A flag, a variable or a folder that is named for what a program reads when it starts. */
 const INPUT_NAME = /conf|cfg|cred|secret|token|passw|key|cert|tls|mappings|^-[cfi]$/i;

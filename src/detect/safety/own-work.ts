@@ -4,7 +4,7 @@ import type { Pod } from "../model/pod.ts";
 import type { Invocation, Process } from "../model/process.ts";
 import type { Annotations } from "../scope/annotations.ts";
 import { mayBeWork, type ContainerVerdict } from "../verdict.ts";
-import type { OwnWork } from "./blockers.ts";
+import type { OwnWork } from "../blockers.ts";
 
 type Check = (process: Process, pod: Pod) => OwnWork | undefined;
 

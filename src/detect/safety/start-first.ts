@@ -3,7 +3,7 @@ import { quote } from "../../base/text.ts";
 import type { Pod } from "../model/pod.ts";
 import { commandTextOf, type Process } from "../model/process.ts";
 import { onVolume, resolvePath } from "../model/volumes.ts";
-import type { MoveBlocker } from "./blockers.ts";
+import type { MoveBlocker } from "../blockers.ts";
 import { readsWorkFile } from "./needed-files.ts";
 import { startGateOf } from "./start-gates.ts";
 

@@ -8,7 +8,7 @@ import { portsOf } from "../model/network.ts";
 import type { Pod } from "../model/pod.ts";
 import type { Behaviour, Invocation, Process } from "../model/process.ts";
 import { MAX_FILES, onVolume, volumeFiles } from "../model/volumes.ts";
-import type { MoveBlocker } from "./blockers.ts";
+import type { MoveBlocker } from "../blockers.ts";
 import { mayDoWork } from "./own-work.ts";
 
 const LOOPBACK_CALL = /^(curl|wget|nc) .*?(?:localhost|127\.0\.0\.1)[: ](\d+)(\/\S*)?/;

@@ -15,7 +15,7 @@ import type { Change } from "./leftovers.ts";
 import { MustStay } from "./must-stay.ts";
 import type { StopLine } from "./stop-lines.ts";
 import { stopStatementsOf, type StopStatement } from "./work-script.ts";
-import type { Workaround } from "./workaround.ts";
+import type { Workaround } from "../workaround.ts";
 import { wrapperCuts } from "./wrapper.ts";
 
 export interface StoppedProcess {

@@ -6,7 +6,7 @@ import { isFaultName, soundsLikeHelper } from "../evidence/names.ts";
 import type { Pod } from "../model/pod.ts";
 import type { Process } from "../model/process.ts";
 import { onVolume, volumeFiles } from "../model/volumes.ts";
-import { workaround, type Workaround } from "./workaround.ts";
+import { workaround, type Workaround } from "../workaround.ts";
 
 /**
  * A `kill-switch` fails once a file appears or goes. It is certain only if the work is seen to do that as its last

@@ -3,7 +3,7 @@ import { quote } from "../../base/text.ts";
 import { KILLER_VARIABLES } from "./killers.ts";
 import type { Pod } from "../model/pod.ts";
 import type { Behaviour, Invocation, Process } from "../model/process.ts";
-import { workaround, type Workaround } from "./workaround.ts";
+import { workaround, type Workaround } from "../workaround.ts";
 
 /** A wrapper may tidy up after itself, but any other program may be the work. */
 const onlyWraps = ({ invocations }: Behaviour) =>

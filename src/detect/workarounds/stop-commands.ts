@@ -7,7 +7,7 @@ import type { Behaviour, Invocation, Process } from "../model/process.ts";
 import { withVariables } from "../model/volumes.ts";
 import { urlCalls } from "./quit-calls.ts";
 import type { Stop, Target } from "./stops.ts";
-import { workaround } from "./workaround.ts";
+import { workaround } from "../workaround.ts";
 
 const VERBS = "shut-?down|quit|exit|stop|leave|halt|poweroff|terminate|kill|down|logout|disconnect|deinit";
 /** As a subcommand, a flag, or a part of a program's name. */

@@ -7,11 +7,11 @@ import { baseName } from "../../workload/image.ts";
 import { isAtLeast } from "../evidence/evidence.ts";
 import type { Pod } from "../model/pod.ts";
 import type { Process } from "../model/process.ts";
-import type { OwnWork } from "../safety/blockers.ts";
+import type { OwnWork } from "../blockers.ts";
 import type { Judgement, StoppedHelper } from "../verdict.ts";
 import { quitEndpointOf, selfStopOf } from "./self-stop.ts";
 import { stopOf, stopsIn, type Target } from "./stops.ts";
-import type { Workaround } from "./workaround.ts";
+import type { Workaround } from "../workaround.ts";
 
 /** @param injectedId the catalog id of the helper, if an injector added it */
 export function workaroundOf(

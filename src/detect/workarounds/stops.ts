@@ -8,7 +8,7 @@ import type { Pod } from "../model/pod.ts";
 import type { Process } from "../model/process.ts";
 import { quitCallsOf } from "./quit-calls.ts";
 import { stopCommands } from "./stop-commands.ts";
-import { workaround, type Workaround } from "./workaround.ts";
+import { workaround, type Workaround } from "../workaround.ts";
 
 /** A container, or one that will be injected. */
 export interface Target {

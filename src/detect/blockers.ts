@@ -1,5 +1,5 @@
 // The reasons to leave a container that never exits where it is. `rules/remedies.ts` says what to do about each.
-import type { Injector } from "../injectors/injector.ts";
+import type { Injector } from "./injector.ts";
 
 interface Reason<Kind extends string> {
   readonly kind: Kind;

@@ -1,4 +1,4 @@
-import type { Evidence, Source, Strength } from "../evidence/evidence.ts";
+import type { Evidence, Source, Strength } from "./evidence/evidence.ts";
 
 /** Each way to stop a helper, with where it shows. One that is only a hint may have been written for another purpose. */
 const KINDS = {

@@ -1,4 +1,4 @@
-import type { Role } from "../../catalog/roles.ts";
+import type { Role } from "../catalog/roles.ts";
 
 /**
  * A test on the labels and annotations of a Pod. `key` holds if it is set to anything but a false value, `key=value`
