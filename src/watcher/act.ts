@@ -2,13 +2,13 @@
 //
 // Two watchers may do this at once. The patch names the Pod's version and an Event has a fixed name, so the API server
 // takes each from only one of them.
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { Api } from "../kube/api.ts";
 import { createEventSender, type Notice } from "../kube/events.ts";
 import { finishPod, holdsPhase } from "../kube/finish-pod.ts";
 import { createObserver } from "../kube/observe.ts";
 import { finishedNotice, hangNotice, topicOf } from "../kube/pod-notices.ts";
+import { retry } from "../kube/retry.ts";
 import { advisesFinish, type Diagnosis } from "../outcome/diagnosis.ts";
 import type { CommandWriter } from "../outcome/kubectl.ts";
 import type { Observed } from "../outcome/observed.ts";
@@ -43,15 +43,14 @@ export function createActor(api: Api, options: ActOptions) {
   const send = createEventSender(api, { burst: Infinity });
 
   async function announce(notice: Notice): Promise<void> {
-    for (const pause of [...EVENT_RETRY_MS, undefined]) {
-      try {
-        await send(notice);
-        return;
-      } catch (error) {
-        onError("events", error);
-        if (pause !== undefined) await sleep(pause);
-      }
-    }
+    const report = (error: unknown): void => {
+      onError("events", error);
+    };
+    const pauseAfter = (error: unknown, failures: number) => {
+      report(error);
+      return EVENT_RETRY_MS[failures];
+    };
+    await retry(EVENT_RETRY_MS.length, pauseAfter, () => send(notice)).catch(report);
   }
 
   /** The policy is tried only before a finish, since that takes the right to patch. */
