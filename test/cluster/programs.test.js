@@ -1,5 +1,6 @@
 // A converted Job has to run, too: with real servers, in the right order, and to its last log line.
 import { beforeAll, describe, inject, test } from "vitest";
+import { validate } from "../../src/index.ts";
 import { job, names, sharing, sidecarsOf } from "../support/workloads.js";
 import { until } from "./support/cluster.js";
 import { busybox, endOf, podOf, stateOf } from "./support/jobs.js";
@@ -62,8 +63,8 @@ describe.skipIf(!inject("clusterFolder")).concurrent("with real programs", () =>
 
   describe("a probe that cannot pass before the work", () => {
     const annotations = { "native-sidecars/wait-for": "*" };
-    const seed = {
-      name: "seed",
+    const tests = {
+      name: "tests",
       image: IMAGES.redis,
       command: ["sh", "-c", "until redis-cli set seeded yes; do sleep 1; done"],
     };
@@ -84,15 +85,16 @@ describe.skipIf(!inject("clusterFolder")).concurrent("with real programs", () =>
       ["a readiness probe", { name: "cache", image: IMAGES.redis, readinessProbe: isSeeded }],
       ["a declared port on loopback", onLoopback],
     ])("is not made from %s", async ([, cache], { expect }) => {
-      const { end, pod } = await run("convert", [seed, cache], { annotations });
+      const { end, pod } = await run("convert", [tests, cache], { annotations });
       expect([end, sidecarsOf(pod)]).toEqual(["Complete", ["cache"]]);
     });
 
     test.for(GATES)("keeps its helper in containers if it %s", async ([, cache], { expect }) => {
+      expect(validate(job([tests, cache])).findings[0].message).toContain("because its startup probe");
       const space = await namespace("convert-pods");
-      await space.apply(job([seed, cache], { terminationGracePeriodSeconds: 2 }));
-      const pod = await podOf(space, "task", (one) => stateOf(one, "seed")?.terminated);
-      expect([stateOf(pod, "seed").terminated.exitCode, sidecarsOf(pod)]).toEqual([0, []]);
+      await space.apply(job([tests, cache], { terminationGracePeriodSeconds: 2 }));
+      const pod = await podOf(space, "task", (one) => stateOf(one, "tests")?.terminated);
+      expect([stateOf(pod, "tests").terminated.exitCode, sidecarsOf(pod)]).toEqual([0, []]);
     });
 
     test.for(GATES)(
@@ -100,11 +102,11 @@ describe.skipIf(!inject("clusterFolder")).concurrent("with real programs", () =>
       async ([, cache], { expect }) => {
         const space = await namespace("convert");
         const options = { annotations: { "native-sidecars/helpers": "cache" }, terminationGracePeriodSeconds: 2 };
-        await space.apply(job([seed, cache], options));
+        await space.apply(job([tests, cache], options));
         await until("five failed probes", async () =>
           (await space.get("events")).items.some(({ reason, count }) => reason === "Unhealthy" && count >= 5),
         );
-        expect(stateOf(await podOf(space, "task"), "seed").waiting.reason).toBe("PodInitializing");
+        expect(stateOf(await podOf(space, "task"), "tests").waiting.reason).toBe("PodInitializing");
         await space.kubectl(["delete", "job", "task", "--wait=false"]);
       },
     );
