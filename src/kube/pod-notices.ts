@@ -4,6 +4,7 @@ import type { Diagnosis } from "../outcome/diagnosis.ts";
 import { describeHang, type Hang } from "../outcome/hang.ts";
 import { kubectlFor, type CommandWriter } from "../outcome/kubectl.ts";
 import { jobOf, nameOf, type LiveObject, type Pod } from "../outcome/status.ts";
+import { showConfig, suggestionFor } from "../outcome/suggestion.ts";
 import { MAX_MESSAGE, type Notice } from "./events.ts";
 
 const REASONS: Record<Hang["reason"], string> = {
@@ -36,13 +37,17 @@ export function hangNotice(pod: Pod, diagnosis: Diagnosis, cli: CommandWriter, r
   const { hang, advice } = diagnosis;
   const { text, command } = wordAdvice(advice, cli);
   const left = refusal && refusal !== advice.about?.reason ? ` The watcher has not finished it, since ${refusal}.` : "";
-  const account = `Pod ${nameOf(pod)}: ${brief(describeHang(hang))}.${left} ${text}`;
+  const account = (more = "") => `Pod ${nameOf(pod)}: ${brief(describeHang(hang))}.${left}${more} ${text}`;
+  const room = MAX_MESSAGE - command.length - " ...".length;
+  const config = hang.reason === "LikelyHelper" ? showConfig(suggestionFor(hang)) : undefined;
+  // A shortened entry would be a wrong one, so it stands whole or not at all.
+  const withEntry = config && account(` For a helper, the config would be ${config}.`);
   return {
     about: subjectOf(pod),
     topic: topicOf(diagnosis),
     type: "Warning",
     reason: REASONS[hang.reason],
-    message: `${brief(account, MAX_MESSAGE - command.length - " ...".length)} ${command}`,
+    message: `${withEntry && withEntry.length <= room ? withEntry : brief(account(), room)} ${command}`,
   };
 }
 

@@ -1,7 +1,7 @@
 // What keeps a Pod from ending: a container that outlives the work, or that keeps the work from starting.
 import { quote } from "../base/text.ts";
 import { latest } from "../base/time.ts";
-import type { Knowledge } from "../detect/analysis.ts";
+import type { Analysis, Knowledge } from "../detect/analysis.ts";
 import { isAtLeast } from "../detect/evidence/evidence.ts";
 import type { OwnWork } from "../detect/blockers.ts";
 import { treatmentOf } from "../detect/treatment.ts";
@@ -34,6 +34,8 @@ export interface Hang {
   readonly since: Date | undefined;
   /** It may yet pass by itself, so it counts only once it has lasted for `afterSeconds`. */
   readonly mayPass: boolean;
+  /** The verdicts on all the Pod's containers, and what they rest on. */
+  readonly analysis: Analysis;
 }
 
 export interface HangOptions extends Knowledge {
@@ -52,10 +54,15 @@ export function findHang(pod: Pod, options: HangOptions): Hang | undefined {
   if (!analysis || analysis.scope.reach === "none") return undefined;
   const judged = judgedRuns(pod, analysis);
   if (inInit) return hangInInit(pod, judged, analysis);
-  return analysis.scope.reach === "service" ? undefined : outlivedWork(pod, judged, options.helpers ?? []);
+  return analysis.scope.reach === "service" ? undefined : outlivedWork(pod, judged, analysis, options.helpers ?? []);
 }
 
-function outlivedWork(pod: Pod, runs: readonly JudgedRun[], helpers: readonly string[]): Hang | undefined {
+function outlivedWork(
+  pod: Pod,
+  runs: readonly JudgedRun[],
+  analysis: Analysis,
+  helpers: readonly string[],
+): Hang | undefined {
   const isNamed = (one: ContainerVerdict) => helpers.includes(one.name) && !isStatedWork(one);
   const mains = runs.filter(({ part }) => part === "main");
   const unfinished = mains.filter(({ end }) => !end);
@@ -68,7 +75,7 @@ function outlivedWork(pod: Pod, runs: readonly JudgedRun[], helpers: readonly st
   const lingering = [first, ...others] as const;
   const times = finished.map(({ end }) => end?.finishedAt);
   const since = times.every(Boolean) ? latest([...times, ...unfinished.map(runningSince)]) : undefined;
-  const found = { lingering, finished, since };
+  const found = { lingering, finished, since, analysis };
 
   const judged = lingering.filter((one) => !isNamed(one));
   const workHasEnded = finished.some(({ verdict }) => !isHelper(verdict) && !mayBeStopped(verdict));

@@ -7,13 +7,14 @@ import type { Hang } from "./hang.ts";
 import { awaitedInit, hasStarted, lastExit, startFailureOf, type ContainerRun } from "./runs.ts";
 import { conditionOf, type Pod } from "./status.ts";
 
-export function hangInInit(pod: Pod, runs: readonly JudgedRun[], { scope, annotations }: Analysis): Hang | undefined {
+export function hangInInit(pod: Pod, runs: readonly JudgedRun[], analysis: Analysis): Hang | undefined {
+  const { scope, annotations } = analysis;
   const running = runs.find(({ part, status }) => part === "init" && status?.state?.running);
   const awaited = running ?? awaitedInit(runs);
   if (!awaited) return undefined;
   const earlier = runs.slice(0, runs.indexOf(awaited));
   const since = latest([pod.status?.startTime, ...earlier.map(passedAt), running?.status?.state?.running?.startedAt]);
-  const found = { lingering: [awaited.verdict], finished: [], since } as const;
+  const found = { lingering: [awaited.verdict], finished: [], since, analysis } as const;
   if (running && hasFault(running.verdict, "lost-policy"))
     return { reason: "LostRestartPolicy", ...found, mayPass: false };
   if (scope.reach === "service") return undefined;

@@ -176,7 +176,7 @@ describe("scan", () => {
   test("an unknown container is a likely helper only after --after", async () => {
     const likely = async (...args) => (await json("scan", "-A", ...args)).hung.filter(({ suggestion }) => suggestion);
     expect(await likely()).toEqual([]);
-    expect((await likely("--after", "1s")).map(({ suggestion }) => suggestion)).toEqual([
+    expect((await likely("--after", "1s")).map(({ suggestion }) => suggestion)).toMatchObject([
       {
         annotation: { "native-sidecars/helpers": "companion" },
         config: { helpers: [{ image: "busybox", name: "companion" }] },

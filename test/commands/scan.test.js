@@ -52,7 +52,9 @@ test("an unknown container is a likely helper after --after, and the printed ent
   expect(stdout).toContain("it may be a slow worker");
   expect(stdout).toContain('native-sidecars/helpers: "companion"\n');
   const [entry] = /helpers: \[.*/.exec(stdout);
-  expect(parse(entry)).toEqual({ helpers: [{ image: "busybox", name: "companion" }] });
+  expect(parse(entry)).toEqual({
+    helpers: [{ image: "busybox", command: ["sh", "-c", 'eval "$RUN"'], args: [] }],
+  });
   const confirmed = await mock.json("scan", "--config", fileWith(entry));
   expect(confirmed.hung).toMatchObject([{ reason: "HelperStillRunning" }]);
   expect(confirmed.workloads[0].modes.convert.moved).toEqual(["companion"]);
@@ -143,10 +145,11 @@ test("hostile names stay text", async () => {
   const objects = JSON.parse(
     JSON.stringify(run("unknown-helper", { name, minutes: 15 })).replaceAll('"companion"', JSON.stringify(name)),
   );
+  objects[1].spec.containers[1].args = [name];
   const mock = await mockApi(objects);
   const [text, json] = [await mock.run("scan"), await mock.json("scan")];
   for (const { stdout } of [text, json]) expect(stdout.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\u202e]/u);
-  expect(parse(/helpers: \[.*/.exec(text.stdout)[0])).toEqual({ helpers: [{ image: "busybox", name }] });
+  expect(parse(/helpers: \[.*/.exec(text.stdout)[0])).toMatchObject({ helpers: [{ args: [name] }] });
   expect(json.hung[0].containers).toEqual([name]);
 });
 

@@ -45,6 +45,33 @@ describe("a remembered helper", () => {
     expect(verdicts(object, { config: { helpers: [remembered(object)] } }).extra.move).toBe("always");
   });
 
+  test.each([
+    [["--dsn=app:hunter2@tcp(db)/shop"], ["--dsn=app:*@tcp(db)/shop"]],
+    [["https://ghp_0123456789abcdef@example.com/a.git"], ["https://*@example.com/a.git"]],
+    [
+      ["-u", "app:hunter2"],
+      ["-u", "app:*"],
+    ],
+    [
+      ["-phunter2", "-a", "hunter2"],
+      ["-p*", "-a", "*"],
+    ],
+    [
+      ["-c", "tunnel -p hunter2 db"],
+      ["-c", "tunnel -p * db"],
+    ],
+    [["--post=https://example.com/hooks/Xk29fjQ81mZp0aLw7Rt3/b"], ["--post=https://example.com/hooks/*"]],
+  ])("holds no secret that only its form gives away, and then has the name too: %j", (args, masked) => {
+    const object = job([WORK, { ...PRIVATE, args }]);
+    expect(remembered(object)).toMatchObject({ args: masked, name: "extra" });
+    expect(verdicts(object, { config: { helpers: [remembered(object)] } }).extra.move).toBe("always");
+  });
+
+  test("keeps ports, addresses and paths", () => {
+    const args = ["-p", "7000", "-p7000", "-port=7000", "-plain", "-a", "0.0.0.0:80", "-p", "/run/a", "shop:eu-1:db"];
+    expect(remembered(job([WORK, { ...PRIVATE, args }]))).toEqual({ image: expect.any(String), command: [], args });
+  });
+
   test("is only finished if it cannot start first", () => {
     const object = job([sharing(WORK), sharing({ ...PRIVATE, args: ["--config", "/shared/a"] })], { volumes });
     const { extra } = verdicts(object, { config: { helpers: [remembered(object)] } });

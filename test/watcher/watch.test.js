@@ -192,7 +192,9 @@ describe.concurrent("what applies in a namespace", () => {
     const cluster = fakeCluster(hungPod("a", withUnknown));
     await cluster.start({ onTestFinished });
     await eventually(() => expect(reasons(cluster)).toEqual(["LikelyHelper"]));
-    cluster.put(configMap("helpers: [{name: extra}]"));
+    cluster.put(
+      configMap(/helpers: \[\{image: .*, command: \[\], args: \[\]\}\]/.exec(cluster.events()[0].message)[0]),
+    );
     await eventually(() => expect(cluster.finished).toEqual(["a Succeeded"]));
   });
 

@@ -2,11 +2,11 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Operation } from "fast-json-patch";
 import { isList, valueAt } from "../../base/json.ts";
-import { printable, quote } from "../../base/text.ts";
+import { quote } from "../../base/text.ts";
 import type { Analysis, Knowledge } from "../../detect/analysis.ts";
 import { phrasesOf } from "../../detect/evidence/evidence.ts";
-import { helperEntryFor } from "../../detect/remember.ts";
-import { withNamespaceConfig, type HelperEntry } from "../../detect/scope/config.ts";
+import { helperEntryFor, verdictsWith } from "../../detect/remember.ts";
+import type { HelperEntry } from "../../detect/scope/config.ts";
 import { analyze } from "../../detect/analyze.ts";
 import { isStatedWork, type ContainerVerdict } from "../../detect/verdict.ts";
 import { rewrite } from "../../yaml/edit/rewrite.ts";
@@ -20,6 +20,7 @@ import { find, pathOf } from "../../kube/resources.ts";
 import { mayBeStopped } from "../../outcome/analysis.ts";
 import { listNames, statedOwnWork } from "../../outcome/hang.ts";
 import { newestFirst, type LiveObject, type Pod } from "../../outcome/status.ts";
+import { showEntry } from "../../outcome/suggestion.ts";
 import { HELPERS } from "../../workload/annotations.ts";
 import { workloadsOf } from "../../workload/workload.ts";
 
@@ -78,8 +79,7 @@ function entriesFor(named: readonly Named[], warn: Warn): HelperEntry[] {
   const entries = named.map(({ verdict, analysis }) => helperEntryFor(verdict, analysis));
   return entries.filter((_, index) => {
     const { verdict, analysis } = named[index] as Named;
-    const config = withNamespaceConfig(analysis.config, { helpers: entries });
-    const then = analyze(analysis.workload, { config }).containers.find(({ name }) => name === verdict.name) ?? verdict;
+    const then = verdictsWith(entries, analysis).find(({ name }) => name === verdict.name) ?? verdict;
     if (mayBeStopped(then)) return true;
     const advice = `Name it in the annotation ${HELPERS} where its Pods are defined.`;
     warn(`A config entry would not act on ${quote(then.name)}: it ${phrasesOf(then).join(" and ")}. ${advice}`);
@@ -122,12 +122,6 @@ export function withEntries(text: string, entries: readonly HelperEntry[]): stri
     ? entries.map((value) => ({ op: "add", path: "/helpers/-", value }))
     : [{ op: "add", path: "/helpers", value: entries }];
   return text.slice(0, document.start) + rewrite(document, patch) + text.slice(document.start + document.text.length);
-}
-
-/** Every string is quoted, since YAML 1.1 reads an argument such as `on` or `8080` as no text. */
-export function showEntry(entry: HelperEntry): string {
-  const fields = Object.entries(entry).map(([key, value]) => `${key}: ${printable(JSON.stringify(value))}`);
-  return `{${fields.join(", ")}}`;
 }
 
 /** A preview is a dry run, so that it meets the same refusals. */

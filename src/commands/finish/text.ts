@@ -2,8 +2,9 @@ import { fileURLToPath } from "node:url";
 import { counted, quote } from "../../base/text.ts";
 import { NAME } from "../../kube/names.ts";
 import type { Kubectl } from "../../outcome/kubectl.ts";
+import { showEntry } from "../../outcome/suggestion.ts";
 import { warningLines } from "../cluster/configs-in-force.ts";
-import { showEntry, type Remembered } from "./remember.ts";
+import type { Remembered } from "./remember.ts";
 import type { FinishReport, PodReport } from "./report.ts";
 
 const POLICY_FILE = fileURLToPath(new URL("../../../manifests/finish/hold-phase.yaml", import.meta.url));

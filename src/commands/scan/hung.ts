@@ -1,12 +1,12 @@
 // The Pods that are hung now, added up by group. Only names and numbers are kept, never an object.
 import { wordAdvice } from "../../outcome/advice.ts";
-import { mayBeStopped } from "../../outcome/analysis.ts";
 import { advisesFinish, diagnose, type Diagnosis } from "../../outcome/diagnosis.ts";
+import type { HelperEntry } from "../../detect/scope/config.ts";
 import { describeHang, type Hang } from "../../outcome/hang.ts";
 import type { Observed } from "../../outcome/observed.ts";
 import type { Judging } from "../cluster/configs-in-force.ts";
 import { nameOf, type Pod } from "../../outcome/status.ts";
-import { suggestionFor, type Suggestion } from "../../outcome/suggestion.ts";
+import { showConfig, suggestionFor, type Suggestion } from "../../outcome/suggestion.ts";
 import { secondsBetween } from "../../base/time.ts";
 import { controllerOf } from "../../workload/workload.ts";
 import { keyOf, type Group } from "./groups.ts";
@@ -27,13 +27,20 @@ export interface HungRun extends Held {
   readonly command: string;
 }
 
+interface ReportedSuggestion extends Pick<Suggestion, "annotation"> {
+  /** Each entry has its container's name too, by which a reader of the JSON tells them apart. */
+  readonly config: { readonly helpers: readonly HelperEntry[] };
+  /** The config as `why` and the Events print it. */
+  readonly yaml?: string;
+}
+
 export interface HungGroup extends Group, Held {
   readonly reason: Hang["reason"];
   readonly containers: readonly string[];
   readonly message: string;
   readonly advice: string;
   /** Set if a person has to confirm that the containers are helpers. */
-  readonly suggestion?: Suggestion;
+  readonly suggestion?: ReportedSuggestion;
   /** That of the oldest run. */
   ageSeconds: number;
   readonly runs: HungRun[];
@@ -42,6 +49,12 @@ export interface HungGroup extends Group, Held {
 export interface Totals extends Held {
   jobs: number;
 }
+
+const reported = (suggestion: Suggestion): ReportedSuggestion => ({
+  annotation: suggestion.annotation,
+  config: { helpers: [...suggestion.entries].map(([name, entry]) => ({ ...entry, name })) },
+  yaml: showConfig(suggestion),
+});
 
 const nothing = (): Held => ({ pods: 0, cpuMillicores: 0, memoryBytes: 0 });
 
@@ -55,9 +68,8 @@ export function hungPods({ optionsFor, cli }: Judging, observe: (pod: Pod) => Pr
   const texts = new Map<string, string>();
   const shared = (text: string) => texts.get(text) ?? (texts.set(text, text), text);
 
-  function groupFor(group: Group, pod: Pod, { hang, advice }: Diagnosis): HungGroup {
+  function groupFor(group: Group, { hang, advice }: Diagnosis): HungGroup {
     const containers = hang.lingering.map(({ name }) => name);
-    const unknown = hang.lingering.filter((one) => !mayBeStopped(one));
     const key = [keyOf(group), hang.reason, advice.about?.reason, ...containers].join(" ");
     const found = groups.get(key) ?? {
       ...group,
@@ -65,7 +77,7 @@ export function hungPods({ optionsFor, cli }: Judging, observe: (pod: Pod) => Pr
       containers,
       message: shared(describeHang(hang)),
       advice: shared(wordAdvice(advice, cli).text),
-      suggestion: hang.reason === "LikelyHelper" ? suggestionFor(pod, unknown) : undefined,
+      suggestion: hang.reason === "LikelyHelper" ? reported(suggestionFor(hang)) : undefined,
       ageSeconds: 0,
       ...nothing(),
       runs: [],
@@ -82,7 +94,7 @@ export function hungPods({ optionsFor, cli }: Judging, observe: (pod: Pod) => Pr
     if (!diagnosis?.isHung) return;
     const { hang, advice } = diagnosis;
     const [cpu, memory] = [Math.round(requestOf(pod, "cpu") * 1000), Math.ceil(requestOf(pod, "memory"))];
-    const entry = groupFor(group, pod, diagnosis);
+    const entry = groupFor(group, diagnosis);
     const job = group.kind === "Pod" ? undefined : controllerOf(pod.metadata ?? {});
     const id = job?.uid ?? `${group.namespace}/${nameOf(pod)}`;
     const known = runs.get(id) ?? [];

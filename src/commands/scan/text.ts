@@ -5,7 +5,7 @@ import type { Group } from "./groups.ts";
 import type { Held, HungGroup } from "./hung.ts";
 import type { Counts, ScanReport } from "./scan.ts";
 import { unstoppedLines } from "./unstopped.ts";
-import { showAnnotation, showConfig } from "../../outcome/suggestion.ts";
+import { showAnnotation } from "../../outcome/suggestion.ts";
 import { showDuration } from "../../base/time.ts";
 import { counted, quote } from "../../base/text.ts";
 
@@ -97,8 +97,7 @@ function* hungLines(group: HungGroup): Generator<string> {
   if (suggestion) {
     yield "    For later runs you can instead annotate the Pod template in your manifest:";
     yield `      ${showAnnotation(suggestion)}`;
-    yield "    or add to the config file:";
-    yield `      ${showConfig(suggestion)}`;
+    if (suggestion.yaml) yield* ["    or add to the config file:", `      ${suggestion.yaml}`];
   }
   yield "";
 }

@@ -12,7 +12,7 @@ import { describeHang, isInInit, listNames, statedOwnWork } from "../hang.ts";
 import { podOutcome } from "../pod.ts";
 import { runsOf } from "../runs.ts";
 import { hasEnded, type Pod } from "../status.ts";
-import { showAnnotation, showConfig, suggestionFor } from "../suggestion.ts";
+import { showAnnotation, showConfig, suggestionFor, unknownIn } from "../suggestion.ts";
 import type { Cause, WhyContext } from "./cause.ts";
 import { finishStep } from "./next-step.ts";
 import { logsCommand } from "./waiting.ts";
@@ -34,11 +34,11 @@ export function lingeringCauses(pod: Pod, context: WhyContext, diagnosis: Diagno
     severity: isHung ? "problem" : "note",
     message: `The Pod ends only when all its containers have exited: ${describeHang(hang)}${later}.`,
   };
-  const unknown = hang.lingering.filter((one) => !mayBeStopped(one) && !statedOwnWork(one));
+  const unknown = unknownIn(hang);
   return [
     ...hang.lingering.filter(mayBeStopped).map((one) => stillRunning(one, diagnosis, common, context)),
     ...hang.lingering.filter(statedOwnWork).map((one) => mayStillWork(one, pod, common, context)),
-    ...(unknown.length > 0 ? [likelyHelper(unknown, pod, diagnosis, common, context)] : []),
+    ...(unknown.length > 0 ? [likelyHelper(unknown, diagnosis, common, context)] : []),
   ];
 }
 
@@ -82,14 +82,9 @@ function mayStillWork(one: ContainerVerdict, pod: Pod, { severity, message }: Co
   };
 }
 
-function likelyHelper(
-  unknown: ContainerVerdict[],
-  pod: Pod,
-  diagnosis: Diagnosis,
-  common: Common,
-  context: WhyContext,
-): Cause {
-  const suggestion = suggestionFor(pod, unknown);
+function likelyHelper(unknown: ContainerVerdict[], diagnosis: Diagnosis, common: Common, context: WhyContext): Cause {
+  const suggestion = suggestionFor(diagnosis.hang);
+  const config = showConfig(suggestion);
   const step = diagnosis.hang.reason === "LikelyHelper" ? finishStep(diagnosis, context) : undefined;
   const { inspection } = diagnosis;
   const seen = inspection ? ` ${inspection.text}.` : "";
@@ -101,8 +96,8 @@ function likelyHelper(
     message: `${common.message} Nothing in the manifest says whether ${listNames(unknown)} is a helper or a slow worker.${seen}`,
     remedy:
       `Only if you know that it never exits and has no work of its own: ${thisRun}the annotation, on the Pod template ` +
-      "in your manifest, or the config entry says so for later runs.",
-    snippets: [...(step ? [step.command] : []), showAnnotation(suggestion), showConfig(suggestion)],
+      `in your manifest, ${config ? "or the config entry " : ""}says so for later runs.`,
+    snippets: [step?.command, showAnnotation(suggestion), config].filter((snippet) => snippet !== undefined),
   };
 }
 
