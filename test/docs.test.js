@@ -31,6 +31,11 @@ test("the README lists every page", () => {
   for (const path of docs) expect(read("README.md")).toContain(`(${path})`);
 });
 
+test("the guides' tests run every command that a guide shows, except Docker's", () => {
+  const notRun = filesIn("docs/guides").flatMap((page) => read(page).match(/(?<=^```(sh|bash|shell)\n)[^`]*/gm) ?? []);
+  expect(notRun.join("").replace(/^docker .*\n/gm, "")).toBe("");
+});
+
 const withoutCode = (text) => text.replace(/^ *```[^]*?^ *```/gm, "");
 
 /** The anchors that GitHub gives a page's headings. */

@@ -1,6 +1,6 @@
 // Builds the project's Dockerfile with no registry: its base is made from the Node.js 24 of install-tools.
 import { execFile } from "node:child_process";
-import { randomUUID } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -12,6 +12,14 @@ const exec = promisify(execFile);
 
 /** Gives a local cluster's node the image of the tree at `root`, under each of these names. */
 export async function buildImage(cluster, names, root = ROOT) {
+  // Test files that run on the same cluster share one build of a tree.
+  const built = `localhost/native-sidecars-tree:${createHash("sha256").update(root).digest("hex")}`;
+  const { stdout } = await cluster.must("ctr", ["-n", "k8s.io", "images", "list", "--quiet"]);
+  if (!stdout.includes(built)) await build(cluster, built, root);
+  await cluster.must("ctr", ["-n", "k8s.io", "images", "tag", "--force", built, ...names]);
+}
+
+async function build(cluster, name, root) {
   const folder = mkdtempSync(join(tmpdir(), "image-"));
   const [base, image] = ["base", "built"].map((name) => `localhost/native-sidecars-${name}:${randomUUID()}`);
   const archive = join(folder, "image.tar");
@@ -25,7 +33,7 @@ export async function buildImage(cluster, names, root = ROOT) {
     await exec("buildah", ["build", ...flags, `--build-arg=NODE_IMAGE=${base}`, `--tag=${image}`, root]);
     await exec("buildah", ["push", image, `docker-archive:${archive}:${image}`]);
     await cluster.must("ctr", ["-n", "k8s.io", "images", "import", archive]);
-    await cluster.must("ctr", ["-n", "k8s.io", "images", "tag", "--force", image, ...names]);
+    await cluster.must("ctr", ["-n", "k8s.io", "images", "tag", "--force", image, name]);
   } finally {
     await exec("buildah", ["rmi", image, base]).catch(() => {});
     rmSync(folder, { recursive: true, force: true });

@@ -1,0 +1,2 @@
+proxy:
+  enabled: false
