@@ -1,13 +1,13 @@
 // Usage: node bench/watcher.js [PODS]   (after `npm run build` and test/cluster/bin/install-tools, as root)
-// The watcher on a real control plane with no node: its peak memory, and how late it acts, before and after the API
+// The watcher on a real control plane with no kubelet: its peak memory, and how late it acts, before and after the API
 // server is killed. Half of the Pods are at work, and in the others an unknown container has outlived the work.
-// It exits 1 at 300 MiB or more, or if a Pod is finished early or over 2 s late.
+// It exits 1 at 300 MiB or more, if a Pod is finished early or over 2 s late, or if a placeholder is missing or left.
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { callApi } from "../test/cluster/support/api.js";
 import { connect, until } from "../test/cluster/support/cluster.js";
 import { script, startCluster } from "../test/cluster/support/local-cluster.js";
-import { POLICY, prepareForWatcher } from "../test/cluster/support/watcher.js";
+import { PLACEHOLDERS, POLICY, prepareForWatcher } from "../test/cluster/support/watcher.js";
 import { machine, median, memoryOf, read } from "./load.js";
 
 const PODS = Number(process.argv[2] ?? 50_000);
@@ -21,9 +21,33 @@ const { serviceAccount, serviceAccountName, ...certain } = template.spec;
 const [work, proxy] = certain.containers;
 const unknown = { ...certain, containers: [work, { ...proxy, image: "registry.example.com/shop/tunnel:1", args: [] }] };
 
+// The node lifecycle controller would evict the Pods of a node that has no kubelet.
+process.env.CONTROLLER_MANAGER_FLAGS = "--controllers=*,-nodelifecycle";
 const local = await startCluster({ node: false });
 const cluster = connect(local.folder);
 const call = (...args) => callApi(local.folder, ...args);
+
+const NODE = "node";
+const LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases";
+
+/** Its Lease lasts a day, so that nothing need renew it. */
+async function createNode() {
+  await call("POST", "/api/v1/nodes", { metadata: { name: NODE } });
+  const renewTime = new Date().toISOString().replace("Z", "000Z");
+  await call("POST", LEASES, { metadata: { name: NODE }, spec: { renewTime, leaseDurationSeconds: 86_400 } });
+}
+
+/** Reports a finished Pod's helper as stopped, as the kubelet would, and waits for its placeholder to come and go. */
+async function stopHelper(path) {
+  const { metadata, status } = await call("GET", path);
+  const selector = `labelSelector=native-sidecars/placeholder=${metadata.uid}`;
+  const isHeld = async () =>
+    (await call("GET", `/api/v1/namespaces/${PLACEHOLDERS}/pods?${selector}`)).items.length > 0;
+  if (!(await isHeld())) throw new Error(`${path} was finished with no placeholder`);
+  status.containerStatuses[1].state = { terminated: { exitCode: 143 } };
+  await call("PATCH", `${path}/status`, { status });
+  await until("its placeholder to go", async () => !(await isHeld()));
+}
 
 /** A namespace with a Job that the Job controller leaves to us, and so its Pods too. */
 async function namespaceWithJob() {
@@ -37,7 +61,7 @@ async function namespaceWithJob() {
 /** Creates a running Pod and returns its path. With `finishedAt`, its work exited then. */
 async function createPod({ pods, owner }, spec, finishedAt) {
   const metadata = { ...template.metadata, generateName: "migrate-", ownerReferences: [owner] };
-  const path = `${pods}/${(await call("POST", pods, { metadata, spec })).metadata.name}`;
+  const path = `${pods}/${(await call("POST", pods, { metadata, spec: { ...spec, nodeName: NODE } })).metadata.name}`;
   const startedAt = new Date(0).toISOString();
   const statusOf = ({ name, image }, end) => ({
     name,
@@ -62,7 +86,9 @@ async function lateness(spaces) {
     const path = await createPod(spaces[index % NAMESPACES], certain, finishedAt);
     const isFinished = async () => (await call("GET", path)).status.phase === "Succeeded";
     await until("a Pod to be finished", isFinished, { every: 50, seconds: 300 });
-    return (Date.now() - finishedAt) / 1000 - DELAY_SECONDS;
+    const late = (Date.now() - finishedAt) / 1000 - DELAY_SECONDS;
+    await stopHelper(path);
+    return late;
   };
   return Promise.all(Array.from({ length: SAMPLES }, (_, index) => sample(index)));
 }
@@ -75,6 +101,7 @@ async function restartApiServer() {
 
 try {
   console.log(`${machine()}\n`);
+  await createNode();
   const spaces = await Promise.all(Array.from({ length: NAMESPACES }, namespaceWithJob));
   let created = 0;
   async function fill(space) {
@@ -107,9 +134,11 @@ try {
     const isFinished = async () => (await call("GET", path)).status.phase === "Succeeded";
     await until("the watcher to recover", isFinished, { seconds: 600 });
     // That Pod may have come early in a new list. One that is made after it comes only when the watch is back.
+    const first = path;
     path = await overdue();
     await until("the watch to be back", isFinished, { seconds: 600 });
     console.log(`${what}: back at work after ${((performance.now() - since) / 1000).toFixed(0)} s`);
+    await Promise.all([first, path].map(stopHelper));
   }
 
   await measure("At the start");

@@ -23,6 +23,7 @@ watcher:
   # Reports them with an Event and in its metrics, in every namespace whose mode is not off.
   enabled: true
   # Also ends them with their work's result, in the modes convert and convert-pods. Needs Kubernetes 1.30.
+  # It adds the namespace native-sidecars-placeholders.
   finish: false
   # How long a certain helper may outlive the work.
   delaySeconds: 60

@@ -24,11 +24,11 @@ spec:
   variables:
     - name: mark
       expression: object.metadata.?labels[?'native-sidecars/finished'].orValue('')
-    # A Pod that was made from a finished one has the mark from the start, and must be free to run.
+    # A Pod that was made from a finished one has the mark from the start. It is free to run, and to end in the other phase.
     - name: isCopied
       expression: |-
         oldObject.metadata.?labels[?'native-sidecars/finished'].orValue('') == variables.mark &&
-        !(oldObject.?status.?phase.orValue('') in ['Succeeded', 'Failed'])
+        !(variables.mark in ['Succeeded', 'Failed'] && oldObject.?status.?phase.orValue('') == variables.mark)
   validations:
     - expression: variables.mark == '' || variables.isCopied || object.?status.?phase.orValue('') == variables.mark
       message: this Pod was finished by native-sidecars, and keeps its phase while its helpers stop

@@ -3,6 +3,7 @@ apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:
   - hold-phase.yaml
+  - hold-room.yaml
   - finish-rbac.yaml
 patches:
   - target:

@@ -11,6 +11,10 @@ export const VALIDATING = "native-sidecars";
 
 /** The ValidatingAdmissionPolicy that keeps a finished Pod in its phase. */
 export const HOLD_PHASE_POLICY = "native-sidecars-hold-phase";
+/** The namespace of the placeholders, and the Role that may make them. */
+export const PLACEHOLDERS = "native-sidecars-placeholders";
+/** The ValidatingAdmissionPolicy that lets only placeholders into that namespace, and keeps them Pending. */
+export const HOLD_ROOM_POLICY = "native-sidecars-hold-room";
 
 export const CONFIGURATIONS = [
   // The validating one is first, since it alone may fail closed.

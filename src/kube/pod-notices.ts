@@ -5,6 +5,7 @@ import { describeHang, type Hang } from "../outcome/hang.ts";
 import { kubectlFor, type CommandWriter } from "../outcome/kubectl.ts";
 import { jobOf, nameOf, type LiveObject, type Pod } from "../outcome/status.ts";
 import { showConfig, suggestionFor } from "../outcome/suggestion.ts";
+import type { Unstopped } from "../outcome/unstopped.ts";
 import { MAX_MESSAGE, type Notice } from "./events.ts";
 
 const REASONS: Record<Hang["reason"], string> = {
@@ -61,5 +62,16 @@ export function finishedNotice(pod: LiveObject, { phase, hang }: Diagnosis): Not
     type: phase === "Succeeded" ? "Normal" : "Warning",
     reason: "PodFinished",
     message: `Pod ${nameOf(pod)} was finished as ${phase}: ${brief(describeHang(hang))}. Its logs stay: ${logs}`,
+  };
+}
+
+export function unstoppedNotice(pod: LiveObject, { message, remedy }: Unstopped): Notice {
+  const about = subjectOf(pod);
+  return {
+    about,
+    topic: `unstopped-${pod.metadata?.uid ?? ""}`,
+    type: "Warning",
+    reason: "HelperNotStopped",
+    message: `${brief(message)} ${remedy} ${kubectlFor()("delete", "pod", nameOf(pod), "-n", about.namespace)}`,
   };
 }

@@ -5,10 +5,11 @@
 import type { Logger } from "pino";
 import type { Api } from "../kube/api.ts";
 import { createEventSender, type Notice } from "../kube/events.ts";
-import { finishPod, holdsPhase } from "../kube/finish-pod.ts";
+import { holdsPhase } from "../kube/finish-pod.ts";
 import { createObserver } from "../kube/observe.ts";
 import { finishedNotice, hangNotice, topicOf } from "../kube/pod-notices.ts";
 import { retry } from "../kube/retry.ts";
+import { finishHoldingRoom } from "../kube/room/hold.ts";
 import { advisesFinish, type Diagnosis } from "../outcome/diagnosis.ts";
 import type { CommandWriter } from "../outcome/kubectl.ts";
 import type { Observed } from "../outcome/observed.ts";
@@ -67,11 +68,16 @@ export function createActor(api: Api, options: ActOptions) {
         refusal: "it may not read the namespace's config, which could name a container as work",
       };
     try {
-      const diagnosis = diagnose(pod, await observe(pod, true));
-      if (!diagnosis?.mayFinish) return { diagnosis, refusal: diagnosis?.obstacle?.reason };
-      // During those calls it may have been switched off, or the Pod or its config changed. It is then visited again.
-      const isStillDue = dutyIn(namespace) === "finish" && record.revision === revision;
-      if (!isStillDue || (await finishPod(api, pod, diagnosis.phase)) !== "finished") return {};
+      const observed = await observe(pod, true);
+      let diagnosis: Diagnosis | undefined;
+      const { result } = await finishHoldingRoom(api, pod, first.phase, (unheldRoom) => {
+        diagnosis = diagnose(pod, { ...observed, unheldRoom });
+        // During the calls so far it may have been switched off, or the Pod or its config changed.
+        return diagnosis?.mayFinish === true && dutyIn(namespace) === "finish" && record.revision === revision;
+      });
+      if (result === "left") return { diagnosis, refusal: diagnosis?.obstacle?.reason };
+      // A Pod that has changed is visited again at once.
+      if (result !== "finished" || !diagnosis) return {};
       record.summary = undefined;
       await recordFinish(pod, diagnosis, { namespace, name });
       return {};

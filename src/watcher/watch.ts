@@ -17,9 +17,10 @@ import { convertsPods } from "../workload/mode.ts";
 import { createActor } from "./act.ts";
 import { createWatcherMetrics } from "./metrics.ts";
 import { followModes } from "./modes.ts";
+import { followPlaceholders } from "./placeholders.ts";
 import { followPods, type Duty, type Pods } from "./pods.ts";
 
-const TASKS = ["modes", "configs", "pods", "finish", "events"] as const;
+const TASKS = ["modes", "configs", "pods", "finish", "placeholders", "events"] as const;
 
 export interface WatchOptions {
   readonly healthPort: number;
@@ -48,6 +49,10 @@ export async function watch(api: Api, options: WatchOptions, log: Logger, stop: 
     log.error({ task, reason: error instanceof Error ? error.message : String(error) }, "a task failed");
   }
   const taskOptions = (task: (typeof TASKS)[number]) => ({ signal: tasks.signal, onError: onError.bind(null, task) });
+
+  // Placeholders are tended for a little longer than anything else, so they have a signal of their own.
+  const tending = new AbortController();
+  const placeholders = followPlaceholders(api, { ...taskOptions("placeholders"), signal: tending.signal });
 
   async function start(): Promise<true> {
     let configsAreReadable = false;
@@ -128,6 +133,8 @@ export async function watch(api: Api, options: WatchOptions, log: Logger, stop: 
     tasks.abort();
     // A Pod that has just been finished still gets its Event.
     await Promise.all([pods?.close(), close(health.server)]);
+    if (finish) await placeholders.drain();
+    tending.abort();
   }
   log.info("stopped");
 }

@@ -207,7 +207,9 @@ describe.concurrent("the chart's watcher", () => {
     return parseAllDocuments(stdout).map((document) => document.toJS());
   };
 
-  test("may only read and send Events, and watcher.finish adds pods/status alone", async ({ expect }) => {
+  test("may only read and send Events, and watcher.finish adds pods/status and placeholders alone", async ({
+    expect,
+  }) => {
     const rights = async (values) =>
       ofKind(await onNewer(values), "Role")
         .filter(({ metadata }) => metadata.name !== "native-sidecars")
@@ -224,7 +226,8 @@ describe.concurrent("the chart's watcher", () => {
       "get leases",
     ];
     expect(await rights("")).toEqual(reporting);
-    expect(await rights("watcher.finish=true")).toEqual(["patch pods/status", ...reporting]);
+    const finishing = ["patch pods/status", "create,delete,list pods", "patch pods/status"];
+    expect((await rights("watcher.finish=true")).sort()).toEqual([...finishing, ...reporting].sort());
   });
 
   test("has its defaults when --reuse-values brings none, or only some", async ({ expect }) => {

@@ -246,7 +246,7 @@ describe.skipIf(!cluster.folder)("the image (needs the local node, to load it in
     });
 
     afterAll(async () => {
-      await cluster.run("helm", ["uninstall", "native-sidecars", "-n", HOME]);
+      await cluster.run("helm", ["uninstall", "native-sidecars", "-n", HOME, "--wait"]);
       await cluster.kubectl(["delete", "namespace", HOME, "--wait=false"]);
     });
 
@@ -371,6 +371,7 @@ describe.skipIf(!cluster.folder)("the image (needs the local node, to load it in
         expect((await Promise.all(["watcher", "configs"].map(doctorSays))).flat()).toEqual([
           expect.stringMatching(/^ok: .*it reports and finishes/),
           expect.stringMatching(/^ok: the policy .* is installed and bound/),
+          expect.stringMatching(/^ok: a placeholder can hold/),
           "ok: the webhook may read the namespaces' configs",
           expect.stringMatching(/^ok: no namespace's config is broken/),
         ]);
@@ -467,7 +468,7 @@ describe.skipIf(!cluster.folder)("the image (needs the local node, to load it in
     // Whoever has used `finish` before has the policy already, and Helm must not stumble over it.
     await cluster.kubectl(["apply", "-f", POLICY]);
     onTestFinished(() => cluster.kubectl(["delete", "-f", POLICY]));
-    onTestFinished(() => helm("uninstall", "own").finally(home.remove));
+    onTestFinished(() => helm("uninstall", "own", "--wait").finally(home.remove));
     const { flag } = await ownCertificate(home.name);
     await helm(
       ...["install", "own", join(ROOT, "manifests/chart"), flag],

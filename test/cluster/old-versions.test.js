@@ -89,7 +89,7 @@ describe.skipIf(!inject("clusterFolder"))("old versions (need the local cluster'
     test("has no admission policies, so a watcher that is told to finish only reports", async () => {
       const { cluster, webhook, convert: space } = plane;
       await webhook.stop();
-      const installation = await prepareForWatcher(cluster);
+      const installation = await prepareForWatcher(cluster, { holdsRoom: false });
       try {
         await space.apply(job("hung"));
         const { metadata } = await podOf(space, "hung");

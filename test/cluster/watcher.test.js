@@ -2,6 +2,7 @@
 import { afterAll, beforeAll, describe, expect, inject, test } from "vitest";
 import { job, native, pod, PROXY, sharing } from "../support/objects.js";
 import { connect, until } from "./support/cluster.js";
+import { loadSlowHelper, roomFor, startCompeting, unharmed } from "./support/full-node.js";
 import { eachOnce, nodeFolder, startIndexed } from "./support/indexed.js";
 import { busybox, endOf, IDLE, podOf, stateOf } from "./support/jobs.js";
 import { renewLease, withoutKubelet } from "./support/kubelet.js";
@@ -236,6 +237,12 @@ describe.skipIf(!inject("clusterFolder"))("the watcher (needs the local node)", 
       test("every index runs once", async ({ expect }) => {
         const { result } = await startIndexed(it.cluster, await it.namespace(), { completions: 6, parallelism: 3 });
         expect(await result()).toEqual(eachOnce(6));
+      });
+
+      test("on a node with room for four, no Pod is refused", { timeout: 480_000 }, async ({ expect }) => {
+        const [resources] = await Promise.all([roomFor(it.cluster, 4, "cpu"), loadSlowHelper(it.cluster)]);
+        const result = await startCompeting(it.cluster, await it.namespace(), { completions: 9, resources });
+        expect(await result()).toEqual(unharmed(9));
       });
     });
   });

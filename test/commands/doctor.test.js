@@ -61,6 +61,15 @@ async function installation(options) {
   return { parts, webhooks, gitVersion: "v1.33.1-eks-1" };
 }
 
+const isPlaceholder = ({ method, namespace }) => method === "POST" && namespace === "native-sidecars-placeholders";
+
+function admitPlaceholder({ body, query }) {
+  expect(query.dryRun).toBe("All");
+  return Object.keys(body.spec.nodeSelector).length > 0
+    ? { body }
+    : refusal(422, "Policy 'native-sidecars-hold-room' denied");
+}
+
 function serve({ parts, gitVersion, intercept }) {
   return mockApi(Object.values(parts), {
     intercept: (request) =>
@@ -68,6 +77,7 @@ function serve({ parts, gitVersion, intercept }) {
       (request.path === "/version" ? { body: { gitVersion } } : undefined) ??
       (request.resource === "subjectaccessreviews" ? { body: { status: { allowed: true } } } : undefined) ??
       (request.method === "PATCH" && request.query.dryRun ? refusal(422, `Policy '${POLICY}' denied`) : undefined) ??
+      (isPlaceholder(request) ? admitPlaceholder(request) : undefined) ??
       (request.method === "POST" ? admission(request, request.namespace) : undefined),
   });
 }
@@ -127,9 +137,9 @@ const rollingOut = (container, conditions) => (cluster) => {
   delete cluster.parts.watcher;
 };
 const CRASHED = { terminated: { exitCode: 2, reason: "Error" } };
-const denying = (resource) =>
+const denying = (word) =>
   answering(
-    ({ body }) => body?.spec?.resourceAttributes?.resource === resource,
+    ({ body }) => Object.values(body?.spec?.resourceAttributes ?? {}).includes(word),
     () => ({ body: { status: { allowed: false } } }),
   );
 const withLeaf =
@@ -162,7 +172,7 @@ test.each([
   [/^error replicas: .*past its deadline/, rollingOut({}, [{ reason: "ProgressDeadlineExceeded" }])],
   [/^warning replicas: a rollout is under way/, rollingOut({ state: { waiting: { reason: "ContainerCreating" } } })],
   [/^error watcher: 0 of 1/, ({ parts }) => (parts.watcher.status = {})],
-  [/^error watcher: .*may not patch/, denying("pods")],
+  [/^error watcher: .*may not patch/, denying("status")],
   [/^error watcher: .*is not installed, so the watcher finishes nothing/, ({ parts }) => delete parts.policy],
   [/^error watcher: .*no binding that denies/, ({ parts }) => (parts.binding.spec.validationActions = ["Audit"])],
   [
@@ -171,6 +181,24 @@ test.each([
       ({ method }) => method === "PATCH",
       () => ({ body: {} }),
     ),
+  ],
+  [/^warning watcher: .*room cannot be held.*no namespace/, answering(isPlaceholder, () => refusal(404, "not found"))],
+  [
+    /^warning watcher: .*room cannot be held.*hold-room is not in force/,
+    answering(isPlaceholder, ({ body }) => ({ body })),
+  ],
+  [
+    /^warning watcher: .*room cannot be held.*exceeded quota.*Exempt/,
+    answering(isPlaceholder, () => refusal(403, 'pods "a" is forbidden: exceeded quota: small')),
+  ],
+  [/^warning watcher: .*room cannot be held.*may not delete Pods/, denying("delete")],
+  [
+    /^skipped watcher: no placeholder was tried/,
+    answering(isPlaceholder, () => refusal(403, 'User "a" cannot create resource "pods"')),
+  ],
+  [
+    /^warning watcher: .*still held by 1 placeholder .*--force placeholder-a$/,
+    adding({ kind: "Pod", metadata: { namespace: "native-sidecars-placeholders", name: "placeholder-a" } }),
   ],
   [/^warning configs: the webhook may not read/, denying("configmaps")],
   [

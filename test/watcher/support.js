@@ -47,6 +47,11 @@ const PATH = /v1(?:\/namespaces\/([^/]+))?\/([a-z]+)s(?:\/([^/]+))?/;
 const keyOf = ({ kind, metadata }) => [kind.toLowerCase(), metadata.namespace, metadata.name].join("/");
 const isLive = ({ status }) => !["Succeeded", "Failed"].includes(status?.phase);
 
+function isUnder(path, { kind, metadata }) {
+  const [, space = metadata.namespace, listed] = PATH.exec(path);
+  return listed === kind.toLowerCase() && space === metadata.namespace;
+}
+
 export function fakeCluster(...initial) {
   const objects = new Map();
   const history = [];
@@ -61,6 +66,7 @@ export function fakeCluster(...initial) {
   }
 
   function patchStatus(pod, { query, body }) {
+    if (pod.metadata.generateName) throw new ApiError(422, { message: "Policy 'native-sidecars-hold-room' denied" });
     if (query.dryRun) {
       if (!cluster.hasPolicy) return pod;
       throw new ApiError(422, { message: "ValidatingAdmissionPolicy 'native-sidecars-hold-phase' denied request" });
@@ -77,13 +83,18 @@ export function fakeCluster(...initial) {
     await cluster.before?.({ ...request, method });
     const [, space, kind, name] = PATH.exec(path);
     if (method === "POST") {
+      const { metadata } = body;
+      if (metadata.generateName)
+        Object.assign(metadata, { name: metadata.generateName + history.length, creationTimestamp: new Date() });
       if (objects.has(keyOf(body))) throw new ApiError(409, {});
       put(body);
       return body;
     }
-    if (!name) return { metadata: { resourceVersion: String(history.length) }, items: ofKind(kind).filter(isLive) };
+    const items = () => ofKind(kind).filter((object) => isLive(object) && isUnder(path, object));
+    if (!name) return { metadata: { resourceVersion: String(history.length) }, items: items() };
     const object = objects.get([kind, space, name].join("/"));
     if (!object) throw new ApiError(404, {});
+    if (method === "DELETE") return cluster.remove(object);
     return method === "GET" ? object : patchStatus(object, request);
   }
 
@@ -92,7 +103,7 @@ export function fakeCluster(...initial) {
     send: async (request) => ({ body: await answer(request) }),
     async watch({ path, query, signal }, onEvent) {
       const deliver = (event) => {
-        if (!cluster.isSilent && path.endsWith(`/${event.object.kind.toLowerCase()}s`)) onEvent(event);
+        if (!cluster.isSilent && isUnder(path, event.object)) onEvent(event);
       };
       history.slice(Number(query.resourceVersion)).forEach(deliver);
       watches.add(deliver);
@@ -109,6 +120,7 @@ export function fakeCluster(...initial) {
     before: undefined,
     finished: [],
     events: () => ofKind("event"),
+    placeholders: () => ofKind("pod").filter(({ metadata }) => metadata.generateName),
     put,
     remove(object) {
       put(object, "DELETED");

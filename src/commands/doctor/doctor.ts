@@ -11,6 +11,7 @@ import { checkConfigRight, checkConfigs, checkInstalledConfig } from "./configs.
 import { checkConfigurations, checkOrder, checkPlainPods, otherPodWebhooks } from "./configurations.ts";
 import { checkNamespaces } from "./namespaces.ts";
 import { checkReplicas } from "./replicas.ts";
+import { checkLeftPlaceholders, checkRoom } from "./room.ts";
 import { checkNodeVersions, checkRelease, checkServerVersion } from "./versions.ts";
 import { checkFinishRight, checkPolicy, checkWatcher, findWatcher } from "./watcher.ts";
 
@@ -60,9 +61,10 @@ export async function doctor(api: Api, options: DoctorOptions): Promise<Check[]>
     run("order", async () => checkOrder(await others)),
     run("plain-pods", async () => checkPlainPods(installation, await others)),
     run("canary", () => sendCanaries(api, namespaces, installation, options.everywhere)),
-    ...[checkWatcher, checkFinishRight, checkPolicy].map((check) =>
+    ...[checkWatcher, checkFinishRight, checkPolicy, checkRoom].map((check) =>
       run("watcher", async () => check(api, await watcher)),
     ),
+    run("watcher", async () => ((await watcher) ? checkLeftPlaceholders(api, options.kubectl) : [])),
   ]);
   return [...checks, ...installed].flat();
 }

@@ -6,9 +6,11 @@ interface Right {
   readonly resource: string;
   readonly subresource?: string;
   readonly name?: string;
+  /** With none: all namespaces. */
+  readonly namespace?: string;
 }
 
-/** Whether a Deployment's service account has a right in all namespaces. The review stores nothing. */
+/** Whether a Deployment's service account has a right. The review stores nothing. */
 export async function hasRight(api: Api, { metadata, spec }: Deployment, resourceAttributes: Right): Promise<boolean> {
   const namespace = metadata?.namespace ?? "";
   const user = `system:serviceaccount:${namespace}:${spec?.template?.spec?.serviceAccountName ?? "default"}`;

@@ -15,7 +15,7 @@ export async function findWatcher(api: Api, installation: Installation): Promise
   return service && find(api, "Deployment", service.namespace, WATCHER);
 }
 
-const finishes = (watcher: Deployment | undefined): watcher is Deployment =>
+export const finishes = (watcher: Deployment | undefined): watcher is Deployment =>
   watcher?.spec?.template?.spec?.containers?.some(({ args }) => args?.includes("--finish")) === true;
 
 export async function checkWatcher(api: Api, watcher: Deployment | undefined): Promise<Note[]> {

@@ -2,14 +2,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ApiError, type Api } from "../../kube/api.ts";
 import { createEventSender } from "../../kube/events.ts";
-import { finishPod, holdsPhase } from "../../kube/finish-pod.ts";
+import { holdsPhase } from "../../kube/finish-pod.ts";
 import { observeAll, type Observer } from "../../kube/observe.ts";
 import { finishedNotice } from "../../kube/pod-notices.ts";
 import { find } from "../../kube/resources.ts";
+import { finishHoldingRoom, previewRoom } from "../../kube/room/hold.ts";
+import type { UnheldRoom } from "../../outcome/observed.ts";
 import type { Obstacle } from "../../outcome/obstacles.ts";
 import { runsOf } from "../../outcome/runs.ts";
 import { hasEnded, type Pod } from "../../outcome/status.ts";
 import type { Judge } from "./judge.ts";
+import { createReleaser } from "./placeholders.ts";
 import { left, type PodReport } from "./report.ts";
 
 /** A Pod that was to be finished when it was listed. */
@@ -30,6 +33,11 @@ const NEEDS: Partial<Record<Obstacle["id"], PodReport["needs"]>> = {
   "old-kubernetes": "newer-kubernetes",
 };
 
+function withNeeds(report: PodReport, obstacle: Obstacle | undefined): PodReport {
+  const needs = obstacle && NEEDS[obstacle.id];
+  return needs ? { ...left(report, report.reason), needs } : report;
+}
+
 /** A flapping probe changes a Pod every few seconds. */
 const MAX_CONFLICTS = 10;
 const MAX_ROUNDS = 3;
@@ -41,6 +49,7 @@ const POLL_MS = 250;
 export async function finishAll(api: Api, candidates: readonly Candidate[], options: Options): Promise<PodReport[]> {
   const { judge, observer, write, warn } = options;
   const sendEvent = createEventSender(api, { burst: Infinity });
+  const releaser = createReleaser(api, warn);
 
   /** Undefined if the Pod is gone, even if another has taken its name. */
   async function reread({ report: { namespace, name }, uid }: Candidate): Promise<Pod | undefined> {
@@ -57,12 +66,22 @@ export async function finishAll(api: Api, candidates: readonly Candidate[], opti
       if (!first.diagnosis?.mayFinish) return { report: first.report };
       const seen = await observeAll(observer, pod);
       const isHeld = seen.oldVersion === undefined && (await holdsPhase(api, pod));
-      const { diagnosis, report } = judge(pod, { ...seen, holdsPhase: isHeld });
-      const needs = diagnosis?.obstacle && NEEDS[diagnosis.obstacle.id];
-      if (!diagnosis?.mayFinish) return { report: needs ? { ...left(report, report.reason), needs } : report };
+      const observed = { ...seen, holdsPhase: isHeld };
+      let judged = judge(pod, observed);
+      const goesAhead = (unheldRoom: UnheldRoom | undefined) => {
+        judged = judge(pod, { ...observed, unheldRoom });
+        return judged.diagnosis?.mayFinish === true;
+      };
+      if (write) {
+        const { result, placeholder } = await finishHoldingRoom(api, pod, first.diagnosis.phase, goesAhead);
+        if (placeholder) releaser.add(placeholder);
+        if (result === "changed" || result === "gone") continue;
+      } else if (goesAhead(undefined)) goesAhead(await previewRoom(api, pod));
+
+      const { diagnosis, report } = judged;
+      if (!diagnosis?.mayFinish) return { report: withNeeds(report, diagnosis?.obstacle) };
       diagnosis.warnings.forEach(warn);
       if (!write) return { report };
-      if ((await finishPod(api, pod, diagnosis.phase)) !== "finished") continue;
       await sendEvent(finishedNotice(pod, diagnosis)).catch(() => {
         warn(`No Event could be recorded in namespace ${report.namespace}.`);
       });
@@ -111,5 +130,6 @@ export async function finishAll(api: Api, candidates: readonly Candidate[], opti
   for (const candidate of candidates) attempts.push([candidate, await attemptSafely(candidate)] as const);
   const reports: PodReport[] = [];
   for (const [candidate, first] of attempts) reports.push(await confirm(candidate, first));
+  await releaser.untilDone();
   return reports;
 }
