@@ -14,7 +14,9 @@ excludedNamespaces: []
 # is injected after our late pass is then not moved: `native-sidecars doctor` says whether that can happen.
 skipPlainPods: false
 
-# The contents of the config file: helpers, work, controllers, rules.
+# The text of a config file, for `--set-file configFile=FILE`.
+configFile: ""
+# The same keys as values: helpers, work, controllers, rules. They add to configFile.
 config: {}
 logLevel: info
 
@@ -98,6 +100,12 @@ serviceMonitor:
 prometheusRule:
   enabled: false
   labels: {}
+
+# A Grafana dashboard in a ConfigMap. By default it has the label grafana_dashboard: "1".
+dashboard:
+  enabled: false
+  labels: {}
+  annotations: {}
 
 networkPolicy:
   enabled: false

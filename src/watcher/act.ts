@@ -14,6 +14,7 @@ import { advisesFinish, type Diagnosis } from "../outcome/diagnosis.ts";
 import type { CommandWriter } from "../outcome/kubectl.ts";
 import type { Observed } from "../outcome/observed.ts";
 import type { Pod } from "../outcome/status.ts";
+import { requestOf } from "../workload/requests.ts";
 import type { WatcherMetrics } from "./metrics.ts";
 import type { Duty } from "./pods.ts";
 import type { PodRecord } from "./record.ts";
@@ -94,6 +95,8 @@ export function createActor(api: Api, options: ActOptions) {
   ) {
     const { phase, hang, warnings } = diagnosis;
     metrics.finished.inc({ namespace, phase });
+    metrics.freedCpu.inc({ namespace }, requestOf(pod, "cpu"));
+    metrics.freedMemory.inc({ namespace }, requestOf(pod, "memory"));
     for (const warning of warnings) log.warn({ namespace, name }, warning);
     log.info({ namespace, name, phase, stops: hang.lingering.map((one) => one.name) }, "finished");
     await announce(finishedNotice(pod, diagnosis));

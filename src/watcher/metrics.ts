@@ -15,6 +15,10 @@ export function createWatcherMetrics() {
   const memory = new Gauge(define("pods_hung_memory_bytes", "The memory that they request.", ["namespace", "reason"]));
   const unfinished = new Gauge(define("pods_unfinishable", "Hung Pods that it has failed to finish.", ["namespace"]));
   const finished = new Counter(define("pods_finished_total", "Pods that it has finished.", ["namespace", "phase"]));
+  const freedCpu = new Counter(define("freed_cpu_cores_total", "The CPU that those requested.", ["namespace"]));
+  const freedMemory = new Counter(
+    define("freed_memory_bytes_total", "The memory that those requested.", ["namespace"]),
+  );
 
   function collect(): void {
     if (!source) return;
@@ -36,6 +40,8 @@ export function createWatcherMetrics() {
   return {
     registry,
     finished,
+    freedCpu,
+    freedMemory,
     ready: new Gauge(define("watcher_ready", "1 once the watcher has listed the cluster's Pods.")),
     errors: new Counter(define("watcher_errors_total", "Failed calls to the API server.", ["task"])),
     /** The gauges are counted from these records at each scrape. */
@@ -47,6 +53,10 @@ export function createWatcherMetrics() {
       for (const phase of ["Succeeded", "Failed"]) {
         if (convertsPods(mode)) finished.inc({ namespace, phase }, 0);
         else finished.remove({ namespace, phase });
+      }
+      for (const freed of [freedCpu, freedMemory]) {
+        if (convertsPods(mode)) freed.inc({ namespace }, 0);
+        else freed.remove({ namespace });
       }
     },
   };

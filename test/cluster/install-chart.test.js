@@ -103,7 +103,13 @@ describe.concurrent("the chart", () => {
   });
 
   test("sends a skipped controller's Pods once the config replaces its policy", async () => {
-    const text = JSON.stringify(webhooksIn(await render("config.controllers[0].name=Tekton")));
+    const text = JSON.stringify(
+      webhooksIn(
+        await render(
+          "config.controllers[0].name=Tekton,config.controllers[0].policy=convert,config.controllers[0].labels={a}",
+        ),
+      ),
+    );
     expect([text.includes("tekton.dev"), text.includes("argoproj.io")]).toEqual([false, true]);
   });
 

@@ -33,7 +33,7 @@ native-sidecars-serving
 
 {{- define "native-sidecars.podAnnotations" -}}
 # The config file. In a ConfigMap, a mistake in it would also stop every old replica that restarts.
-native-sidecars/config: {{ toYaml .Values.config | quote }}
+native-sidecars/config: {{ include "native-sidecars.config" . | quote }}
 {{- with .Values.podAnnotations }}
 {{ toYaml . }}
 {{- end }}

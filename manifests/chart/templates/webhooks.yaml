@@ -9,7 +9,7 @@
 {{- $wasConverted := include "native-sidecars.wasConverted" . }}
 {{- $notSkipped := include "native-sidecars.isNotSkipped" $template }}
 {{- $completes := "has(object.spec.restartPolicy) && object.spec.restartPolicy != 'Always'" }}
-{{- $inScope := list (include "native-sidecars.isNotSkipped" "object") (include "native-sidecars.isOursToJudge" .Values.config) }}
+{{- $inScope := list (include "native-sidecars.isNotSkipped" "object") (include "native-sidecars.isOursToJudge" (include "native-sidecars.config" . | fromYaml)) }}
 {{- $mutatePods := dict "condition" "in-scope" "when" (prepend $inScope $completes) }}
 {{- $validatePods := $mutatePods }}
 {{- $early := dict "prepare-pods" $mutatePods }}
