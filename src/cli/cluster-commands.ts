@@ -2,9 +2,9 @@ import { InvalidArgumentError, Option, type Command } from "commander";
 import { parseDuration } from "../base/time.ts";
 import type { ClusterArguments } from "../commands/cluster/connect.ts";
 import type { FinishArguments } from "../commands/finish/run.ts";
-import type { JudgingArguments } from "../commands/cluster/configs-in-force.ts";
 import { collect } from "./file-commands.ts";
 import type { RevertArguments } from "../commands/revert/run.ts";
+import type { ScanArguments } from "../commands/scan/run.ts";
 import type { WhyArguments } from "../commands/why/run.ts";
 
 function seconds(text: string): number {
@@ -16,7 +16,13 @@ function seconds(text: string): number {
 const duration = (flags: string, description: string, fallback: string): Option =>
   new Option(flags, description).argParser(seconds).default(seconds(fallback), fallback);
 
-function addClusterCommand(program: Command, name: string, description: string, help: string): Command {
+function addClusterCommand(
+  program: Command,
+  name: string,
+  description: string,
+  help: string,
+  formats = ["text", "json"],
+): Command {
   return program
     .command(name)
     .description(description)
@@ -25,7 +31,7 @@ function addClusterCommand(program: Command, name: string, description: string, 
     .option("-n, --namespace <name>", "the namespace")
     .option("-A, --all-namespaces", "every namespace")
     .addOption(duration("--request-timeout <duration>", "how long the API server may stay silent; 0 for ever", "30s"))
-    .addOption(new Option("--format <format>", "the report's form").choices(["text", "json"]).default("text"))
+    .addOption(new Option("--format <format>", "the report's form").choices(formats).default("text"))
     .addHelpText("after", help);
 }
 
@@ -53,8 +59,11 @@ const SCAN_HELP = `
 Examples:
   native-sidecars scan -A
   native-sidecars scan -n batch --after 1h --format json
+  native-sidecars scan -A --format markdown > report.md
+  native-sidecars scan --suggest > config.yaml
 
-Exit codes: 0 nothing hangs or would be rejected, 1 something does, 2 could not run or read everything.`;
+Exit codes: 0 nothing hangs or would be rejected, 1 something does, 2 could not run or read everything.
+With --suggest it is 0 or 2.`;
 
 const WHY_HELP = `
 Examples:
@@ -94,12 +103,14 @@ Exit codes: 0 done, 1 the webhook would convert a CronJob again, 2 could not run
 export function addClusterCommands(program: Command): void {
   const add = (name: string, description: string, help: string) => addClusterCommand(program, name, description, help);
 
-  withJudging(
-    add("scan", "list the Jobs that hang now, and what each mode would do; changes nothing", SCAN_HELP),
-  ).action(async (options: JudgingArguments) => {
-    const { runScan } = await import("../commands/scan/run.ts");
-    process.exitCode = await runScan(options);
-  });
+  const scanning = "list the Jobs that hang now, and what each mode would do; changes nothing";
+  const suggesting = "print one config for all the likely helpers, to review; every namespace unless -n names one";
+  withJudging(addClusterCommand(program, "scan", scanning, SCAN_HELP, ["text", "json", "markdown", "csv"]))
+    .addOption(new Option("--suggest", suggesting).conflicts("format"))
+    .action(async (options: ScanArguments) => {
+      const { runScan } = await import("../commands/scan/run.ts");
+      process.exitCode = await runScan(options);
+    });
 
   withTarget(add("why", "say why a Job, Pod or CronJob is stuck or has failed, and what to do", WHY_HELP)).action(
     async (target: string | undefined, name: string | undefined, options: WhyArguments) => {

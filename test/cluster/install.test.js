@@ -16,6 +16,7 @@ import { buildImage } from "./support/image.js";
 import { cronJob, dryRun, HELPER, isConverted, job, WORK } from "./support/install-objects.js";
 import { busybox, endOf, startSchedule, stateOf } from "./support/jobs.js";
 import { tools } from "./support/local-cluster.js";
+import { expectOneReviewToCure } from "./support/one-review.js";
 import { eventsOf, POLICY } from "./support/watcher.js";
 import { ROOT } from "./support/webhook.js";
 
@@ -341,7 +342,7 @@ describe.skipIf(!cluster.folder)("the image (needs the local node, to load it in
 
     test("a killed replica comes back, even while an upgrade with an invalid config is stuck", async ({ annotate }) => {
       const [{ metadata, status }] = await replicas();
-      await helm("--set=config.helperz[0].name=a", "--wait=hookOnly");
+      await helm("--set=config.helperz[0].name=a", "--skip-schema-validation", "--wait=hookOnly");
       await until("the new replica to name the mistake", async () =>
         JSON.stringify((await replicas()).map((pod) => pod.status)).includes("has the unknown key"),
       );
@@ -452,6 +453,11 @@ describe.skipIf(!cluster.folder)("the image (needs the local node, to load it in
         await until("enforce to be back", async () => (await create()).stderr.includes("denied the request"));
       });
     });
+
+    test("scan --suggest and one upgrade end twelve hung Jobs with private helpers, and no slow work", () =>
+      expectOneReviewToCure(cluster, (flag) =>
+        helm(flag, "--set=watcher.enabled=true,watcher.finish=true,watcher.delaySeconds=1"),
+      ));
 
     test("after the emergency command, an upgrade changes the source of the certificate", async () => {
       const { flag, cert } = await ownCertificate(HOME);

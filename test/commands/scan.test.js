@@ -134,8 +134,22 @@ test("what depends on the installation is listed, by the installed and the names
   ]);
   expect((await mock.json("scan", "-A")).dependents).toEqual([
     { namespace: "shop", kind: "CronJob", name: "stored", because: "converted", containers: ["proxy"] },
-    { namespace: "shop", kind: "CronJob", name: "private", because: "pods-converted", containers: ["companion"] },
-    { namespace: "shop", kind: "CronJob", name: "meshed", because: "pods-converted", containers: ["linkerd-proxy"] },
+    {
+      namespace: "shop",
+      kind: "CronJob",
+      name: "private",
+      because: "pods-converted",
+      containers: ["companion"],
+      inferred: true,
+    },
+    {
+      namespace: "shop",
+      kind: "CronJob",
+      name: "meshed",
+      because: "pods-converted",
+      containers: ["linkerd-proxy"],
+      inferred: true,
+    },
     { namespace: "shop", kind: "Job", name: "finished", because: "pods-finished", containers: [] },
   ]);
 });

@@ -36,6 +36,8 @@ export interface Judging {
   readonly warnings: readonly string[];
   /** Undefined for saved objects, and if the webhook configurations may not be read. */
   readonly installation?: Installation;
+  /** Without what any namespace adds. Undefined for saved objects, and if the installed config may not be read. */
+  readonly clusterConfig?: Config;
 }
 
 type OwnConfigs = ReadonlyMap<string, StoredConfig>;
@@ -58,7 +60,8 @@ export async function liveJudging(api: Api, namespace: string | undefined, flags
     );
   }
   const isHidden = (name: string) => hidden.has(undefined) || hidden.has(name);
-  return { ...judgingBy({ cluster, own, isHidden }, flags, () => new Date(api.now()), warnings), installation };
+  const judging = judgingBy({ cluster, own, isHidden }, flags, () => new Date(api.now()), warnings);
+  return { ...judging, installation, clusterConfig: (named ?? installed) && cluster };
 }
 
 /** Undefined if it is forbidden. With no installation there is no config. */

@@ -10,7 +10,8 @@ export interface ClusterArguments {
   readonly namespace?: string;
   readonly allNamespaces?: boolean;
   readonly requestTimeout: number;
-  readonly format: "text" | "json";
+  /** Only `scan` takes the last two. */
+  readonly format: "text" | "json" | "markdown" | "csv";
 }
 
 /** `namespace` is undefined for all of them. */

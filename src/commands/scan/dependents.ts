@@ -18,6 +18,8 @@ export interface Dependent extends Group {
   readonly because: "converted" | "pods-converted" | "pods-finished";
   /** The helpers that are moved. */
   readonly containers: readonly string[];
+  /** No Pod shows it. It only follows from the template, the config and the mode as they are now. */
+  readonly inferred?: true;
 }
 
 /** Where the webhook configurations may not be read, the label stands in for them. */
@@ -35,9 +37,15 @@ export async function readModes(api: Api, scope: string | undefined, installatio
 /** Each group is listed once, for the first reason that is found. */
 export function dependents() {
   const found = new Map<string, Dependent>();
-  function add({ namespace, kind, name }: Group, because: Dependent["because"], containers: readonly string[]): void {
+  function add(
+    { namespace, kind, name }: Group,
+    because: Dependent["because"],
+    containers: readonly string[],
+    inferred?: true,
+  ): void {
     const group = { namespace, kind, name };
-    if (!found.has(keyOf(group))) found.set(keyOf(group), { ...group, because, containers });
+    if (!found.has(keyOf(group)))
+      found.set(keyOf(group), { ...group, because, containers, ...(inferred && { inferred }) });
   }
 
   function addIfConverted(group: Group, object: LiveObject): void {
@@ -52,7 +60,7 @@ export function dependents() {
     for (const workload of workloads) {
       const mode = modes.get(workload.namespace) ?? "off";
       const moved = mode !== "off" && convertsPods(mode) ? workload.modes[mode].moved : [];
-      if (moved.length > 0) add(workload, "pods-converted", moved);
+      if (moved.length > 0) add(workload, "pods-converted", moved, true);
     }
   }
 

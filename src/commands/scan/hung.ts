@@ -9,14 +9,9 @@ import { nameOf, type Pod } from "../../outcome/status.ts";
 import { showConfig, suggestionFor, type Suggestion } from "../../outcome/suggestion.ts";
 import { secondsBetween } from "../../base/time.ts";
 import { controllerOf } from "../../workload/workload.ts";
+import { imagesIn, type Costs } from "./costs.ts";
 import { keyOf, type Group } from "./groups.ts";
-import { requestOf } from "../../workload/requests.ts";
-
-export interface Held {
-  pods: number;
-  cpuMillicores: number;
-  memoryBytes: number;
-}
+import { addHeld, heldBy, nothingHeld, type Held } from "./held.ts";
 
 export interface HungRun extends Held {
   /** The Job, or the Pod if it has none. */
@@ -37,6 +32,8 @@ interface ReportedSuggestion extends Pick<Suggestion, "annotation"> {
 export interface HungGroup extends Group, Held {
   readonly reason: Hang["reason"];
   readonly containers: readonly string[];
+  /** Those of the containers, without their tags. */
+  readonly images: readonly string[];
   readonly message: string;
   readonly advice: string;
   /** Set if a person has to confirm that the containers are helpers. */
@@ -56,30 +53,38 @@ const reported = (suggestion: Suggestion): ReportedSuggestion => ({
   yaml: showConfig(suggestion),
 });
 
-const nothing = (): Held => ({ pods: 0, cpuMillicores: 0, memoryBytes: 0 });
-
-export function hungPods({ optionsFor, cli }: Judging, observe: (pod: Pod) => Promise<Observed>) {
+export function hungPods({ optionsFor, cli }: Judging, observe: (pod: Pod) => Promise<Observed>, costs: Costs) {
   const groups = new Map<string, HungGroup>();
   /** By the uid of a Job. Its Pods may hang in different ways, and so be in several groups. */
   const runs = new Map<string, { group: HungGroup; run: HungRun }[]>();
-  const totals: Totals = { jobs: 0, ...nothing() };
+  const totals: Totals = { jobs: 0, ...nothingHeld() };
 
   /** Thousands of groups may say the same, and then share one copy of it. */
   const texts = new Map<string, string>();
   const shared = (text: string) => texts.get(text) ?? (texts.set(text, text), text);
+  const lists = new Map<string, readonly string[]>();
+  const sharedList = (list: readonly string[], key = JSON.stringify(list)) =>
+    lists.get(key) ?? (lists.set(key, list), list);
 
-  function groupFor(group: Group, { hang, advice }: Diagnosis): HungGroup {
+  const numbers = new Map<string, number>();
+  const numberOf = (text: string) => numbers.get(text) ?? numbers.set(text, numbers.size).size - 1;
+
+  function groupFor(group: Group, { hang, advice, inspection }: Diagnosis): HungGroup {
     const containers = hang.lingering.map(({ name }) => name);
-    const key = [keyOf(group), hang.reason, advice.about?.reason, ...containers].join(" ");
+    const images = sharedList(imagesIn(hang));
+    const seen = [hang.reason, advice.about?.reason, inspection?.state, inspection?.sign, ...containers, ...images];
+    // A number stands for the long part, which many groups have in common.
+    const key = `${keyOf(group)} ${numberOf(seen.join(" "))}`;
     const found = groups.get(key) ?? {
       ...group,
       reason: hang.reason,
-      containers,
+      containers: sharedList(containers),
+      images,
       message: shared(describeHang(hang)),
       advice: shared(wordAdvice(advice, cli).text),
       suggestion: hang.reason === "LikelyHelper" ? reported(suggestionFor(hang)) : undefined,
       ageSeconds: 0,
-      ...nothing(),
+      ...nothingHeld(),
       runs: [],
     };
     groups.set(key, found);
@@ -91,27 +96,28 @@ export function hungPods({ optionsFor, cli }: Judging, observe: (pod: Pod) => Pr
     const options = { ...optionsFor(pod), delaySeconds: 0 };
     let diagnosis = diagnose(pod, options);
     if (diagnosis?.isHung && advisesFinish(diagnosis)) diagnosis = diagnose(pod, options, await observe(pod));
-    if (!diagnosis?.isHung) return;
+    if (!diagnosis) return;
+    const held = heldBy(pod);
+    if (!diagnosis.isHung) {
+      costs.add(group.namespace, "waiting", held);
+      return;
+    }
     const { hang, advice } = diagnosis;
-    const [cpu, memory] = [Math.round(requestOf(pod, "cpu") * 1000), Math.ceil(requestOf(pod, "memory"))];
+    costs.addHung(group.namespace, hang, held);
     const entry = groupFor(group, diagnosis);
     const job = group.kind === "Pod" ? undefined : controllerOf(pod.metadata ?? {});
     const id = job?.uid ?? `${group.namespace}/${nameOf(pod)}`;
     const known = runs.get(id) ?? [];
     let run = known.find(({ group }) => group === entry)?.run;
     if (!run) {
-      run = { name: job?.name ?? nameOf(pod), ageSeconds: 0, ...nothing(), command: cli(...advice.args) };
+      run = { name: job?.name ?? nameOf(pod), ageSeconds: 0, ...nothingHeld(), command: cli(...advice.args) };
       runs.set(id, [...known, { group: entry, run }]);
       entry.runs.push(run);
       if (job && known.length === 0) totals.jobs++;
     }
     const age = secondsBetween(hang.since, options.now);
     for (const aged of [run, entry]) aged.ageSeconds = Math.max(aged.ageSeconds, age);
-    for (const held of [run, entry, totals]) {
-      held.pods++;
-      held.cpuMillicores += cpu;
-      held.memoryBytes += memory;
-    }
+    for (const sum of [run, entry, totals]) addHeld(sum, held);
   }
 
   /** Those that hold the most come first. */

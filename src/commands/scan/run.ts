@@ -1,10 +1,13 @@
 import { setFlagsFromString } from "node:v8";
+import { printable } from "../../base/text.ts";
 import { unless } from "../../kube/api.ts";
 import { admitsWhatWatcherFinishes } from "../../kube/installation.ts";
 import { kubectlFor } from "../../outcome/kubectl.ts";
 import { scan, type Counts } from "./scan.ts";
 import { openCluster, printReport, reportForbidden, reportUnhandled } from "../cluster/connect.ts";
-import { liveJudging, type JudgingArguments } from "../cluster/configs-in-force.ts";
+import { liveJudging, warningLines, type JudgingArguments } from "../cluster/configs-in-force.ts";
+import { scanCsv, scanMarkdown } from "./by-namespace.ts";
+import { runSuggest } from "./suggest/run.ts";
 import { scanText, showCounts } from "./text.ts";
 
 const REDRAW_MS = 100;
@@ -25,10 +28,15 @@ export function progressOn(stream: Pick<NodeJS.WriteStream, "isTTY" | "write">) 
   };
 }
 
-export async function runScan(options: JudgingArguments): Promise<number> {
+export interface ScanArguments extends JudgingArguments {
+  readonly suggest?: boolean;
+}
+
+export async function runScan(options: ScanArguments): Promise<number> {
   // Nearly all that a scan allocates is pages that it has finished with. V8 would let those pile up to four times
   // the live heap before it collected them. This lowers the peak in bench/scan.js by a third.
   setFlagsFromString("--heap-growing-percent=20");
+  if (options.suggest) return runSuggest(options);
   const { api, namespace } = await openCluster(options);
   const judging = await liveJudging(api, namespace, options);
   const { installation } = judging;
@@ -41,7 +49,17 @@ export async function runScan(options: JudgingArguments): Promise<number> {
     kubectl: kubectlFor(options),
     onProgress: progress.show,
   }).finally(progress.clear);
-  await printReport(options.format, report, scanText(report, namespace, judging.cli));
+  const { format, after } = options;
+  const text = () => scanText(report, namespace, judging.cli);
+  const forms = {
+    text,
+    json: text,
+    markdown: () => scanMarkdown(report, namespace, after),
+    csv: () => scanCsv(report),
+  };
+  await printReport(format, report, forms[format]());
+  // A table has no place for them.
+  if (format === "csv") for (const line of warningLines(report.warnings)) process.stderr.write(`${printable(line)}\n`);
   reportForbidden(report.forbidden);
   reportUnhandled(report.unhandled);
   if (report.forbidden.length + report.unhandled.length > 0) return 2;

@@ -6,11 +6,13 @@ import { wasFinished } from "../../outcome/pod.ts";
 import { jobOf as batchJobOf, type Job, type Pod } from "../../outcome/status.ts";
 import { FINISHED } from "../../workload/annotations.ts";
 import { controllerOf, workloadsOf } from "../../workload/workload.ts";
-import type { Judging } from "../cluster/configs-in-force.ts";
+import { namespaceOf, type Judging } from "../cluster/configs-in-force.ts";
 import { sweep, UNFINISHED_BATCH_PODS, type Forbidden, type Unhandled } from "../cluster/list-readable.ts";
+import { createCosts, totalOf, type HelperCost, type NamespaceCost } from "./costs.ts";
 import { dependents, readModes, type Dependent } from "./dependents.ts";
 import { templates, type Affected, type Template } from "./effects.ts";
 import { groupOf } from "./groups.ts";
+import { heldBy, type Held } from "./held.ts";
 import { hungPods, type HungGroup, type Totals } from "./hung.ts";
 import { unstoppedPod, type UnstoppedPod } from "./unstopped.ts";
 
@@ -28,6 +30,10 @@ export interface ScanReport {
   readonly workloads: readonly Affected[];
   readonly hung: readonly HungGroup[];
   readonly totals: Totals;
+  /** The Pods that may be hung, but have not yet waited for `--after`. They are not in `totals`. */
+  readonly waiting: Held;
+  readonly helpers: readonly HelperCost[];
+  readonly namespaces: readonly NamespaceCost[];
   readonly unstopped: readonly UnstoppedPod[];
   readonly dependents: readonly Dependent[];
   readonly warnings: readonly string[];
@@ -52,7 +58,8 @@ export async function scan(api: Api, options: ScanOptions): Promise<ScanReport> 
   };
   const affected = templates(options);
   const depending = dependents();
-  const hung = hungPods(options, observe);
+  const costs = createCosts();
+  const hung = hungPods(options, observe, costs);
   const unstopped: UnstoppedPod[] = [];
   const observer = createObserver(api, LEASE_MS);
   const jobs = new Map<string | undefined, { template: Template; written: readonly string[]; facts: JobFacts }>();
@@ -72,13 +79,16 @@ export async function scan(api: Api, options: ScanOptions): Promise<ScanReport> 
 
   async function observe(pod: Pod): Promise<Observed> {
     const job = batchJobOf(pod) && (jobOf(pod)?.facts ?? "missing");
-    return { ...(await observer.node(pod)), ...(await observer.cluster()), job };
+    const services = pod.spec?.ephemeralContainers && (await observer.services(pod));
+    return { ...services, ...(await observer.node(pod)), ...(await observer.cluster()), job };
   }
 
   function visitFinished(pod: Pod): void {
     const lost = unstoppedPod(pod, new Date(api.now()), options.kubectl);
     if (lost) unstopped.push(lost);
-    if (wasFinished(pod)) depending.add(jobOf(pod)?.template.group ?? groupOf("Pod", pod), "pods-finished", []);
+    if (!wasFinished(pod)) return;
+    depending.add(jobOf(pod)?.template.group ?? groupOf("Pod", pod), "pods-finished", []);
+    costs.add(namespaceOf(pod), "finished", heldBy(pod));
   }
 
   async function visitPod(pod: Pod): Promise<void> {
@@ -102,10 +112,14 @@ export async function scan(api: Api, options: ScanOptions): Promise<ScanReport> 
   depending.addByMode(workloads, await readModes(api, options.namespace, options.installation));
   await objects.each("Pod", visitFinished, { labelSelector: FINISHED });
   const { warnings } = options;
+  const { helpers, namespaces } = costs.result();
   return {
     scanned,
     workloads,
     ...hung.result(),
+    waiting: totalOf(namespaces, "waiting"),
+    helpers,
+    namespaces,
     unstopped,
     dependents: depending.result(),
     warnings,

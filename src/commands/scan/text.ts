@@ -1,31 +1,28 @@
 import { ACTIVE_MODES, type ActiveMode, type Affected } from "./effects.ts";
 import type { Dependent } from "./dependents.ts";
 import { warningLines, type Judging } from "../cluster/configs-in-force.ts";
+import { totalOf } from "./costs.ts";
+import { gapLines } from "./gaps.ts";
 import type { Group } from "./groups.ts";
-import type { Held, HungGroup } from "./hung.ts";
+import { showHeld } from "./held.ts";
+import type { HungGroup } from "./hung.ts";
 import type { Counts, ScanReport } from "./scan.ts";
+import { summaryLines } from "./summary.ts";
 import { unstoppedLines } from "./unstopped.ts";
 import { showAnnotation } from "../../outcome/suggestion.ts";
 import { showDuration } from "../../base/time.ts";
 import { counted, quote } from "../../base/text.ts";
 
 const MAX_RUNS_SHOWN = 3;
-const MEMORY_UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
 
 export const showCounts = ({ cronJobs, jobs, pods }: Counts): string =>
   `${counted(cronJobs, "CronJob")}, ${counted(jobs, "Job")}, ${counted(pods, "unfinished Pod")}`;
 
 const showGroup = ({ namespace, kind, name }: Group): string => `${kind} ${namespace}/${name}`;
 
-function showHeld({ cpuMillicores, memoryBytes }: Held): string {
-  if (cpuMillicores + memoryBytes === 0) return "no requested CPU or memory";
-  const power = Math.min(Math.floor(Math.log2(memoryBytes || 1) / 10), MEMORY_UNITS.length - 1);
-  const memory = `${Number((memoryBytes / 1024 ** power).toFixed(1))} ${MEMORY_UNITS[power] ?? ""}`;
-  return `${cpuMillicores / 1000} CPU and ${memory}`;
-}
-
 export function* scanText(report: ScanReport, namespace: string | undefined, cli: Judging["cli"]): Generator<string> {
-  const { workloads, hung, totals, unstopped, dependents, unhandled } = report;
+  const { workloads, hung, unstopped, dependents } = report;
+  yield* summaryLines(report.helpers, namespace === undefined ? ["-A"] : ["-n", namespace], cli);
   if (workloads.length > 0) yield* ["What each mode would do", ""];
   for (const workload of workloads) yield* affectedLines(workload);
   if (hung.length > 0) yield* ["Hung now", ""];
@@ -38,17 +35,21 @@ export function* scanText(report: ScanReport, namespace: string | undefined, cli
 
   const where = namespace === undefined ? "all namespaces" : `namespace ${quote(namespace)} (-A scans all)`;
   yield `Scanned ${showCounts(report.scanned)} in ${where}. Nothing was changed.`;
-  if (report.forbidden.length > 0)
-    yield `This report is incomplete: ${counted(report.forbidden.length, "namespace")} could not be read in full.`;
-  if (unhandled.length > 0)
-    yield `This report is incomplete: ${counted(unhandled.length, "object")} could not be judged.`;
-  yield hung.length === 0
-    ? "Nothing is hung now."
-    : `Hung: ${counted(totals.jobs, "Job")}, ${counted(totals.pods, "Pod")}, holding ${showHeld(totals)}.`;
-  if (hung.some(({ reason }) => reason === "HelperStillRunning"))
-    yield `To see which of these Pods can be finished at once: ${cli("finish", ...(namespace === undefined ? ["-A"] : ["-n", namespace]))}`;
+  yield* gapLines(report);
+  yield* totalLines(report);
   if (workloads.length === 0) yield "No mode would change or reject anything.";
   else yield* ACTIVE_MODES.map((mode) => modeSummary(mode, workloads));
+}
+
+function* totalLines({ totals, waiting, namespaces }: ScanReport): Generator<string> {
+  if (totals.pods > 0)
+    yield `Hung: ${counted(totals.jobs, "Job")}, ${counted(totals.pods, "Pod")}, holding ${showHeld(totals)}.`;
+  else if (waiting.pods === 0) yield "Nothing is hung now.";
+  if (waiting.pods > 0)
+    yield `Too early to tell: ${counted(waiting.pods, "Pod")}, holding ${showHeld(waiting)}, may be hung but ${waiting.pods === 1 ? "has" : "have"} not yet waited for --after.`;
+  const finished = totalOf(namespaces, "finished");
+  if (finished.pods > 0)
+    yield `Freed, by the finished Pods that still exist: ${counted(finished.pods, "Pod")}, ${showHeld(finished)}.`;
 }
 
 const UNINSTALL =
@@ -58,7 +59,9 @@ function dependentLine(dependent: Dependent): string {
   const moved = dependent.containers.map(quote).join(", ");
   const reasons = {
     converted: `is stored with ${moved} moved`,
-    "pods-converted": `has ${moved} moved in each Pod`,
+    "pods-converted": dependent.inferred
+      ? `would have ${moved} moved in its next Pod`
+      : `has had ${moved} moved in a Pod`,
     "pods-finished": "has had a hung Pod finished",
   };
   return `  ${showGroup(dependent)} ${reasons[dependent.because]}`;

@@ -1,0 +1,177 @@
+// `scan --suggest` reads the cluster twice. The hung Pods give the candidates, and then every workload and every Pod
+// that has ended may speak against one. So what is kept grows with the candidates, and not with the cluster.
+import { quote } from "../../../base/text.ts";
+import { secondsBetween } from "../../../base/time.ts";
+import { analyze } from "../../../detect/analyze.ts";
+import { helperEntryFor } from "../../../detect/remember.ts";
+import type { ContainerVerdict } from "../../../detect/verdict.ts";
+import type { Api } from "../../../kube/api.ts";
+import { createObserver } from "../../../kube/observe.ts";
+import { isHelper } from "../../../outcome/analysis.ts";
+import { diagnose } from "../../../outcome/diagnosis.ts";
+import { asBeforeFinish, exitedByItself, stoppedAt } from "../../../outcome/own-exit.ts";
+import { wasFinished } from "../../../outcome/pod.ts";
+import { conditionOf, hasEnded, jobOf, nameOf } from "../../../outcome/status.ts";
+import type { BatchKind, Job, LiveObject, Pod } from "../../../outcome/status.ts";
+import { FINISHED } from "../../../workload/annotations.ts";
+import { workloadsOf } from "../../../workload/workload.ts";
+import { namespaceOf, type Judging } from "../../cluster/configs-in-force.ts";
+import { sweep, UNFINISHED_BATCH_PODS } from "../../cluster/list-readable.ts";
+import type { Gaps } from "../gaps.ts";
+import { groupOf, keyOf, type Group } from "../groups.ts";
+import { addHeld, heldBy, largestFirst } from "../held.ts";
+import { createCandidates, type Candidate, type Candidates } from "./candidates.ts";
+import { objectionTo } from "./objections.ts";
+
+const BATCH_PODS = { fieldSelector: "spec.restartPolicy!=Always" };
+/** One list of a namespace's Services serves for the whole scan. */
+const SERVICES_MS = 600_000;
+
+export interface Suggested extends Gaps {
+  /** The largest comes first. */
+  readonly candidates: readonly Candidate[];
+  /** Pods that may be hung, but have not yet waited for `--after`. */
+  readonly waitingPods: number;
+}
+
+/** Sends GET requests only. `namespace` is undefined for all. */
+export async function suggest(api: Api, namespace: string | undefined, judging: Judging): Promise<Suggested> {
+  const objects = sweep(api, namespace);
+  const candidates = createCandidates();
+  const found = finder(api, candidates, judging);
+  await objects.each("Pod", found.visitUnfinished, UNFINISHED_BATCH_PODS);
+  await objects.each("Pod", found.visitFinished, { labelSelector: FINISHED });
+  if (candidates.all().length > 0) {
+    const checks = checker(candidates, judging);
+    await objects.each("Pod", checks.visitPod, BATCH_PODS);
+    await objects.each("Job", checks.visitJob);
+    await objects.each("CronJob", checks.visitCronJob);
+    checks.countPodsWithNoJob();
+  }
+  return {
+    candidates: candidates.all().sort((a, b) => largestFirst(a.held, b.held) || b.runs.size - a.runs.size),
+    waitingPods: found.waitingPods(),
+    forbidden: objects.forbidden(),
+    unhandled: objects.unhandled,
+  };
+}
+
+function objectTo(candidate: Candidate, kind: BatchKind, object: LiveObject, name: string, because: string): void {
+  candidate.objection ??= `In ${kind} ${namespaceOf(object)}/${nameOf(object)}, ${quote(name)} ${because}`;
+}
+
+function finder(api: Api, candidates: Candidates, { optionsFor }: Judging) {
+  const observer = createObserver(api, SERVICES_MS);
+  let waitingPods = 0;
+
+  /** @param finishedAt is set for a Pod that no longer hangs. That counts only if it was found at rest. */
+  async function visit(pod: Pod, finishedAt?: Date): Promise<void> {
+    const options = { ...optionsFor(pod), ...(finishedAt && { now: finishedAt }), delaySeconds: 0 };
+    const first = diagnose(pod, options);
+    if (first?.hang.reason !== "LikelyHelper" && first?.hang.reason !== "HelperStillRunning") return;
+    if (!first.hang.mayPass) return;
+    const { services } = await observer.services(pod);
+    const { inspection } = first.inspection ? (diagnose(pod, options, { services }) ?? first) : first;
+    if (inspection?.state !== "at-rest" && (finishedAt ?? !first.isHung)) {
+      if (!finishedAt) waitingPods++;
+      return;
+    }
+    const [service] = typeof services === "object" ? services : [];
+    const found = candidates.add(first);
+    for (const candidate of new Set(found.values())) if (!finishedAt) addHeld(candidate.held, heldBy(pod));
+    for (const [name, candidate] of found) {
+      candidate.names.add(name);
+      candidate.runs.add(jobOf(pod)?.uid ?? `${namespaceOf(pod)}/${nameOf(pod)}`);
+      candidate.longestSeconds = Math.max(candidate.longestSeconds, secondsBetween(first.hang.since, options.now));
+      if (service) objectTo(candidate, "Pod", pod, name, `is behind the Service ${quote(service)}`);
+      if (inspection?.container !== name) continue;
+      if (inspection.state === "at-rest") candidate.atRest ??= inspection.text;
+      if (inspection.state === "not-at-rest") candidate.notAtRest ??= inspection.text;
+    }
+  }
+
+  async function visitFinished(pod: Pod): Promise<void> {
+    if (!wasFinished(pod) || !pod.spec?.ephemeralContainers) return;
+    const { now } = optionsFor(pod);
+    await visit(asBeforeFinish(pod, now), new Date(Math.min(stoppedAt(pod, now), now.getTime())));
+  }
+
+  return { visitUnfinished: (pod: Pod) => visit(pod), visitFinished, waitingPods: () => waitingPods };
+}
+
+type Matched = ReadonlyMap<ContainerVerdict, readonly Candidate[]>;
+
+const candidatesIn = (matched: Matched): Candidate[] => [...matched.values()].flat();
+
+function checker(candidates: Candidates, { optionsFor }: Judging) {
+  /** By the uid of a Job: what its Pods have, which may have been injected. */
+  const inPods = new Map<string | undefined, { group: Group; found: Set<Candidate> }>();
+
+  function check(kind: BatchKind, object: LiveObject): Matched {
+    const matched = new Map<ContainerVerdict, Candidate[]>();
+    const [workload] = workloadsOf(object);
+    if (!workload || !candidates.mayMatch(workload.spec.containers)) return matched;
+    const analysis = analyze(workload, optionsFor(object));
+    if (analysis.scope.reach === "service") return matched;
+    for (const one of analysis.containers) {
+      const found = candidates.matching(one, analysis);
+      if (found.length > 0) matched.set(one, found);
+    }
+    for (const [one, found] of matched) {
+      const because = objectionTo(one, analysis, matched);
+      // One entry serves every workload, so it moves nothing if its container cannot start first in one of them.
+      const { move } = helperEntryFor(one, analysis);
+      for (const candidate of found) {
+        if (because) objectTo(candidate, kind, object, one.name, because);
+        if (move === false) candidate.entry = { ...candidate.entry, move };
+      }
+    }
+    return matched;
+  }
+
+  function count(group: Group, found: Iterable<Candidate>): void {
+    for (const candidate of found) {
+      candidate.workloads.add(keyOf(group));
+      candidate.namespaces.add(group.namespace);
+    }
+  }
+
+  function visitPod(pod: Pod): void {
+    const matched = check("Pod", pod);
+    for (const [{ name }, found] of matched) {
+      if (!exitedByItself(pod, name, optionsFor(pod).now)) continue;
+      for (const candidate of found) objectTo(candidate, "Pod", pod, name, "exited by itself");
+    }
+    const [job, group] = [jobOf(pod), groupOf("Pod", pod)];
+    if (!job) count(group, candidatesIn(matched));
+    else if (matched.size > 0 || hasMoved(pod)) {
+      const earlier = inPods.get(job.uid)?.found ?? [];
+      inPods.set(job.uid, { group, found: new Set([...earlier, ...candidatesIn(matched)]) });
+    }
+  }
+
+  /** Such a Pod's Job completes although its template has the container, which was stopped as a sidecar. */
+  const hasMoved = (pod: Pod): boolean => hasEnded(pod) && candidates.mayMatch(pod.spec?.initContainers ?? []);
+
+  function visitJob(job: Job): void {
+    const matched = check("Job", job);
+    const pods = inPods.get(job.metadata?.uid);
+    inPods.delete(job.metadata?.uid);
+    count(groupOf("Job", job), [...candidatesIn(matched), ...(pods?.found ?? [])]);
+    if (pods ?? !conditionOf(job, "Complete")) return;
+    for (const [one, found] of matched) {
+      if (isHelper(one)) continue;
+      for (const candidate of found) objectTo(candidate, "Job", job, one.name, "did not keep the Job from completing");
+    }
+  }
+
+  function visitCronJob(cronJob: LiveObject): void {
+    count(groupOf("CronJob", cronJob), candidatesIn(check("CronJob", cronJob)));
+  }
+
+  function countPodsWithNoJob(): void {
+    for (const { group, found } of inPods.values()) count(group, found);
+  }
+
+  return { visitPod, visitJob, visitCronJob, countPodsWithNoJob };
+}
