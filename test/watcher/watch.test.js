@@ -17,7 +17,8 @@ async function settle(cluster) {
 
 describe.concurrent("finishing", () => {
   test("gives each Pod its work's result, and its Job an Event for each", async ({ expect, onTestFinished }) => {
-    const cluster = fakeCluster(hungPod("good"), hungPod("bad", { exitCode: 2 }));
+    const containers = [WORK, { ...PROXY, resources: { requests: { cpu: "250m", memory: "1Ki" } } }];
+    const cluster = fakeCluster(hungPod("good", { containers }), hungPod("bad", { containers, exitCode: 2 }));
     const { metrics, log } = await cluster.start({ onTestFinished });
     await eventually(() => expect(cluster.events()).toHaveLength(2));
     expect(cluster.finished).toEqual(["good Succeeded", "bad Failed"]);
@@ -27,6 +28,8 @@ describe.concurrent("finishing", () => {
       { type: "Warning", reason: "PodFinished", involvedObject, message: expect.stringContaining("exit code 2") },
     ]);
     expect(await metrics()).toContain('native_sidecars_pods_finished_total{namespace="shop",phase="Failed"} 1');
+    expect(await metrics()).toContain('native_sidecars_freed_cpu_cores_total{namespace="shop"} 0.5');
+    expect(await metrics()).toContain('native_sidecars_freed_memory_bytes_total{namespace="shop"} 2048');
     expect(await metrics()).not.toContain("native_sidecars_pods_hung{");
     expect(log).toContainEqual(expect.objectContaining({ msg: "finished", name: "good", stops: ["db"] }));
   });

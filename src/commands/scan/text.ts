@@ -60,7 +60,7 @@ function dependentLine(dependent: Dependent): string {
   const reasons = {
     converted: `is stored with ${moved} moved`,
     "pods-converted": dependent.inferred
-      ? `would have ${moved} moved in its next Pod`
+      ? `would have ${moved} moved if it ran now`
       : `has had ${moved} moved in a Pod`,
     "pods-finished": "has had a hung Pod finished",
   };
