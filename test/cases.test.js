@@ -4,6 +4,7 @@
 //   warnings: some of the warnings, or "none"
 //   starts:   after `fix`, none of these starts before one that is named ahead of it
 //   spared:   work, which is neither moved nor finished
+//   keeps:    text that the Pod spec, as JSON, still holds after `fix --remove-workarounds`
 //   cured:    helpers, each of which is moved or finished
 //   never-probes: text that no startup probe holds after `fix --wait`
 //   allows:   the seconds that each startup probe allows at least after `fix --wait`
@@ -17,8 +18,9 @@ import { report } from "../src/rules/report.ts";
 import { verdicts } from "./detect/support.js";
 import { call } from "./support/admission.js";
 import { names, sidecarsOf, specOf, workloadOf } from "./support/workloads.js";
+import { withoutWorkarounds } from "./unwrap/support.js";
 
-const files = ["cases", "cases-safe", "cases-cure", "cases-harm"].flatMap((folder) =>
+const files = ["cases", "cases-safe", "cases-cure", "cases-harm", "cases-reports"].flatMap((folder) =>
   readdirSync(join(import.meta.dirname, folder)).map((file) => `${folder}/${file}`),
 );
 const label = ({ rule, container }) => `${rule} ${container}`;
@@ -71,6 +73,11 @@ describe.each(files)("%s", (file) => {
     const seconds = probesAfterWait().map(({ periodSeconds, failureThreshold }) => periodSeconds * failureThreshold);
     expect(seconds).not.toEqual([]);
     expect(Math.min(...seconds)).toBeGreaterThanOrEqual(Number(least));
+  });
+
+  given("keeps", "loses nothing else with its workaround", (texts) => {
+    const spec = JSON.stringify(withoutWorkarounds(object).spec);
+    for (const text of texts) expect(spec).toContain(text);
   });
 
   given("errors", "gives just the stated errors", (errors) => {

@@ -87,7 +87,7 @@ A helper that is "moved only in the Pod" is left alone by \`fix\` and in the tem
 | Vault, OpenBao, Infisical | Gives its secrets to all init containers, whatever \`agent-inject-containers\` says, or to none if it adds no init container itself | A helper whose secrets would change is moved only in the Pod, and no native switch is set for such a proxy |
 | The same, and others that mount a volume of their own in every container | Makes helpers seem to share files with the work | Such a volume counts only if a script writes to it |
 | GCS FUSE, JuiceFS | Mounts volumes for the other containers | While its container is regular, a helper with a CSI, claimed or host volume stays |
-| Datadog, Bank-Vaults | Sets \`shareProcessNamespace\` | That is not taken for a workaround |
+| Datadog, Bank-Vaults, OpenTelemetry's Go instrumentation; Vault and OpenBao with \`agent-share-process-namespace\` | Sets \`shareProcessNamespace\` | That is not taken for a workaround |
 | Dapr | Its watchdog deletes a Pod with no \`daprd\` in \`containers\`, unless it has the injector's label | \`daprd\` is never moved. The native switch is safe |
 | Any with a native form | A webhook that is built on an old Kubernetes library strips \`restartPolicy\` from its sidecar | The late pass restores it |
 

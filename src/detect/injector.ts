@@ -60,8 +60,8 @@ export interface Injector {
     /** The annotation that puts that init container first, where it is otherwise the last. */
     readonly initFirst?: string;
   };
-  /** It sets `shareProcessNamespace` for its own ends, which is then no sign that something kills a helper. */
-  readonly sharesProcesses?: boolean;
+  /** It sets `shareProcessNamespace` for its own ends, always or with this setting. That is then no sign of a workaround. */
+  readonly sharesProcesses?: true | Setting;
   /** Where no default container is named, it names the first. */
   readonly namesDefaultContainer?: boolean;
 }

@@ -41,9 +41,9 @@ export function removalOf(analysis: Analysis): Removal | undefined {
 }
 
 /** Whether `fix --remove-workarounds` would take out what stops this container, and make it native. */
-export function canRemoveWorkaround(one: ContainerVerdict, analysis: Analysis): boolean {
+export function canRemoveWorkaround(container: string, analysis: Analysis): boolean {
   const removal = removalOf(analysis);
-  return removal !== undefined && removal.helpers.includes(one) && !(removal.outcome instanceof MustStay);
+  return removal?.helpers.some(({ name }) => name === container) === true && !(removal.outcome instanceof MustStay);
 }
 
 /** A helper that a person has named is moved whatever stops it, so its verdict does not hold its workaround. */

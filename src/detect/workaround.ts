@@ -1,6 +1,6 @@
 import type { Evidence, Source, Strength } from "./evidence/evidence.ts";
 
-/** Each way to stop a helper, with where it shows. One that is only a hint may have been written for another purpose. */
+/** Each way to stop a helper, with where it shows. What is only a hint may have been written for another purpose. */
 const KINDS = {
   /** Its own script, hook or probe stops it when a file appears. */
   "marker-file": ["command", "certain"],

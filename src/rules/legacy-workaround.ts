@@ -12,7 +12,7 @@ function remedy(one: ContainerVerdict, analysis: Analysis): string {
     return 'Move it to initContainers with restartPolicy: Always and drop the probe, as "native-sidecars fix" does.';
   const annotate = `annotate the Pod template with ${HELPERS}: ${quote(one.name)}`;
   if (!isWritten(one)) return `If nothing stops it, ${annotate}. To leave it, use ${KEEP}.`;
-  return canRemoveWorkaround(one, analysis)
+  return canRemoveWorkaround(one.name, analysis)
     ? `To make it native, run "native-sidecars fix --remove-workarounds", or remove the workaround and ${annotate}. To leave it, use ${KEEP}.`
     : `If it only serves the work, remove the workaround by hand and ${annotate}. To leave it, use ${KEEP}.`;
 }

@@ -50,7 +50,7 @@ function behaviourOf(flow: Flow, trace: Trace): Behaviour {
 }
 
 function endingOf(flow: Flow, trace: Trace, serves: boolean): Behaviour["ending"] {
-  if (trace.foreign) return "unknown";
+  if (trace.isOtherDialect) return "unknown";
   if (!isEndless(flow)) return flow & (HANG | UNSURE) ? "unknown" : "ends";
   const runsFrom = (first: number, test: (invocation: Invocation) => boolean) =>
     trace.invocations.some(
@@ -66,12 +66,12 @@ function endingOf(flow: Flow, trace: Trace, serves: boolean): Behaviour["ending"
   return mayEnd ? "unknown" : "never";
 }
 
-/** A redirection is recorded as a program too, but only one to a socket can tell a server to stop. */
+/** A redirection is recorded as a program too, but only a redirection to a socket can tell a server to stop. */
 const isProgram = ({ argv: [name = "", path = ""] }: Invocation) => !name.includes(">") || path.startsWith("/dev/");
 
 const SIGNALLING = /\b(p?kill|killall5?|killpg|fuser|halt|poweroff)\b|\$\{?(\$|!(?!\w)|PPID\b|BASHPID\b)/;
 
-/** It names a way to send a signal, or is given the id of one of the script's own processes. */
+/** Whether a program names a way to send a signal, or is given the id of one of the script's own processes. */
 const maySignal = (one: Invocation) =>
   isProgram(one) && (one.argv.some((word) => SIGNALLING.test(word)) || SIGNALLING.test(one.input ?? ""));
 

@@ -50,7 +50,7 @@ export interface Invocation<R extends Recognized = Recognized> {
   readonly bounded: boolean;
   /** It is in a trap that runs only once the container is ending anyway. */
   readonly atShutdown?: boolean;
-  /** A command that is in no script has none. */
+  /** Missing for a command that is in no script. */
   readonly location?: Location;
   /** The text that an `echo`, a `printf` or a here-document gives to its standard input. */
   readonly input?: string;

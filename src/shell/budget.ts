@@ -6,7 +6,7 @@ export class Unreadable extends Error {}
 
 /** For all the scripts, probes and hooks of one Pod. */
 export const POD_BUDGET = 256 * 1024;
-/** The most that one command may take of it, so that a single large script leaves room for the others. */
+/** The most that one command may take of it, so that a single large script leaves room for the other commands. */
 export const COMMAND_BUDGET = 192 * 1024;
 export const MAX_DEPTH = 64;
 
@@ -53,7 +53,7 @@ for (const character of "\n;&|<>()`") TOKEN_COST[character.charCodeAt(0)] = 8;
 
 /**
  * The parser cannot be interrupted, so it is charged for its worst case. It reads the text once more for each level of
- * substitutions, and for each bracket that is never closed. Only parsing tells which those are, so all doubtful ones count.
+ * substitutions, and for each bracket that is never closed. Only parsing tells which brackets those are, so every doubtful bracket counts.
  */
 export function chargeParsing(account: Account, script: string): void {
   charge(account, script.length);

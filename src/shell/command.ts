@@ -172,7 +172,7 @@ function runShell(argv: readonly string[], skipped: number, context: Context): F
   const script = args[end];
   if (script === undefined || !flags.includes("c") || flags.includes("n")) return undefined;
 
-  // However short a script is, it is cached, and searched for quit calls and ports.
+  // Even a short script has a fixed cost: it is cached, and searched for quit calls and ports.
   charge(trace, 32 * STEP);
   const inner = copyOf(context);
   inner.shell = shell;
@@ -187,7 +187,7 @@ function runShell(argv: readonly string[], skipped: number, context: Context): F
   noteRole(context, "shell");
   // In zsh or ksh, what looks like a program may be a builtin that steers the shell, such as `setopt`.
   if (dialect === "other")
-    trace.foreign ||=
+    trace.isOtherDialect ||=
       !isPortable(script) || trace.invocations.slice(first).some(({ activity }) => activity === "unknown-program");
   return flows.afterShell(flow);
 }

@@ -25,7 +25,7 @@ export interface Setting<R extends Recognized = Recognized> {
 interface Surroundings {
   trace: Trace;
   shell: Shell;
-  /** The word of the container's command that holds this text. A script inside a script has none. */
+  /** The word of the container's command that holds this text. Missing for a script inside a script. */
   scriptWord: number | undefined;
   /** Loops around this command, and those of them inside the present function or subshell. */
   loops: number;

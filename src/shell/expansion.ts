@@ -9,7 +9,7 @@ import { knownValue } from "./process-state.ts";
 import { noteRole } from "./trace.ts";
 import { expansionsIn, isBare, variablesIn } from "./words.ts";
 
-/** Any other word holds plain variables at most, and parsing it into its parts would tell nothing. */
+/** A word that does not match holds plain variables at most, and parsing it into its parts would tell nothing. */
 const MAY_HOLD_SUBSTITUTION = /\$[([\\]|\$\{(?!\w+\})|[<>]\(|`/;
 
 function mayBeUnset(names: readonly string[], { shell, trace }: Context): boolean {

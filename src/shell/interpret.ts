@@ -102,7 +102,7 @@ function runCondition(node: Node, context: Context): Flow {
   return flows.asCondition(flow);
 }
 
-/** A probe that uses `[[` was written for a shell that has it. Whether a script ends must not rest on that. */
+/** A probe that uses `[[` was written for a shell that has it. But whether a script ends must not depend on `sh` knowing `[[`. */
 const bashOnly = (value: boolean | undefined, { shell, trace }: Context): Flow =>
   shell.bash || trace.filesExist !== undefined ? flows.fromBoolean(value) : DONE;
 

@@ -12,7 +12,7 @@ import { isDynamic, variablesIn } from "./words.ts";
 interface State {
   /** What has certainly been done since the last piece of work. */
   readonly acts: readonly FileUse[];
-  /** The EXIT traps that may be set. `undefined` among them stands for none. */
+  /** The EXIT traps that may be set. `undefined` in this list means that no trap may be set at all. */
   readonly traps: readonly (Visit | undefined)[];
 }
 
@@ -199,7 +199,7 @@ function runLoop(loop: Syntax.SyntaxNode, parts: readonly Visit[], start: State,
       loop.type === "While" ? changed(walk(parts.at(-2), state, trace), asCondition) : [{ flow: DONE, state }];
     return { test, inside: andThen(without(test, FAIL), OK, parts.at(-1), trace) };
   };
-  // A second round starts with what the first has left, and a third can lose nothing more.
+  // The second round starts from what the first has left. Later rounds undo nothing that the second did not, so two are enough.
   const again = merge([{ flow: OK, state: start }, ...round(start).inside], DONE | flows.CONTINUE) ?? start;
   const { test, inside } = round(again);
   return [...changed(test, (flow) => (flow & FAIL ? DONE : 0)), ...changed(inside, flows.outOfLoop)];
@@ -213,7 +213,7 @@ function runPipeline({ prefixes }: Syntax.Pipeline, visit: Visit, start: State, 
     if (negations === 0) return paths;
     return changed(changed(paths, flows.asCondition), (flow) => (negations % 2 === 1 ? flows.negate(flow) : flow));
   }
-  // The stages run at once, so what the last one does is no later than the work of the others.
+  // The stages run at once, so a write in the last stage may come before the work of the other stages.
   const last = merge(runShell(stages.at(-1), start, trace), DONE) ?? after("work", start);
   const state = stages.slice(0, -1).reduce((now, stage) => undoneBy(stage, now, trace), last);
   return [{ flow: visit.flow, state }];

@@ -16,8 +16,9 @@ export interface Shell {
   nounset: boolean;
   pipefail: boolean;
   functions: ReadonlyMap<string, FunctionNode>;
-  /** A background job may have been started, and one that ends may have been. */
+  /** A background job may have been started. */
   startedJobs: boolean;
+  /** A background job that ends may have been started. */
   finiteJob: boolean;
   /** An endless background job has certainly been started. */
   endlessJob: boolean;
@@ -25,7 +26,7 @@ export interface Shell {
   endlessIds: ReadonlySet<string>;
   /** The variables that it has certainly set. */
   assigned: Set<string> | undefined;
-  /** It may have unset some variable, so none is certainly set. */
+  /** It may have unset some variable, so no variable is certainly set. */
   unsets: boolean;
   /** `$1`, `$2` and so on, as far as they are known. */
   positional: readonly Known[];
@@ -60,7 +61,7 @@ export function forgetUncertainJobs(shell: Shell, endlessJob: boolean, endlessId
   if (shell.endlessIds !== endlessIds) shell.endlessIds = NO_IDS;
 }
 
-/** Changes when the shell loses a certainty that the next round of a loop could have relied on. */
+/** A number that changes when we lose knowledge of the shell that the next round of a loop could have relied on. */
 export const certaintiesOf = (shell: Shell): number =>
   Number(!shell.errexit) +
   Number(!shell.nounset) +

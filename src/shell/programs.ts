@@ -163,7 +163,7 @@ export function effectOf(argv: readonly string[], context: Context): Effect {
   const model = name === program || SYSTEM_PROGRAM.test(program) ? MODELS.get(name) : undefined;
   if (model) return model(argv.slice(1), context);
   const recognition = isDynamic(name) ? undefined : recognize(argv, context);
-  // The catalog holds each word of a program that it knows against all of that program's flags.
+  // For a program that it knows, the catalog compares each word with all of that program's flags.
   charge(context.trace, recognition ? STEP * (48 + 4 * argv.length) : argv.length);
   if (!recognition || recognition.form === "one-shot") noteOutputs(argv, context);
   return effectOfRecognition(recognition);
@@ -178,7 +178,7 @@ function recognize(
   return programs.recognizeProgram(argv, seen, image, input === "finite", last);
 }
 
-/** Whether a program copies its input until that ends. One that may stop early ends the pipeline that feeds it. */
+/** Whether a program copies its input until that ends. A program that may stop earlier ends the pipeline that feeds it. */
 export function drainsInput([program = "", ...args]: readonly string[]): boolean {
   if (args.some(isDynamic)) return false;
   if (program === "cat") return operands(args).length === 0;

@@ -20,8 +20,10 @@ export interface Script {
   readonly startsWithErrexit: boolean;
 }
 
-/** In the units of budget.ts, about 300 lines. The tree is walked many times, and those walks are not charged. */
+/** In the units of budget.ts, about 200 lines. The tree is walked many times, and those walks are not charged. */
 const PARSING_BUDGET = 24 * 1024;
+/** For traps and functions together, since they are compared with each other. */
+const MAX_BLOCKS = 32;
 
 function isShallow(node: Node, depth = 0): boolean {
   let shallow = depth < MAX_DEPTH;
@@ -51,19 +53,27 @@ export function scriptIn(words: readonly string[]): Script | undefined {
   const [shell, text] = [words.slice(first, word), words[word]];
   if (first < 0 || text === undefined || !shell.some((flag) => /^-[a-z]*c/.test(flag))) return undefined;
   const tree = treeOf(text);
-  return tree && { shell, word, text, tree, startsWithErrexit: options.errexit };
+  if (!tree || trapsIn(tree).length + nodesIn(tree, "Function").length > MAX_BLOCKS) return undefined;
+  return { shell, word, text, tree, startsWithErrexit: options.errexit };
+}
+
+const descendants = new WeakMap<Node, readonly Node[]>();
+
+function allIn(root: Node): readonly Node[] {
+  let all = descendants.get(root);
+  if (!all) {
+    const found = [root];
+    forEachChild(root, (child) => {
+      found.push(...allIn(child));
+    });
+    descendants.set(root, (all = found));
+  }
+  return all;
 }
 
 /** The nodes of one type at or under a node, those in substitutions too. */
-export function nodesIn<T extends Node["type"]>(root: Node, type: T) {
-  const found: Extract<Node, { type: T }>[] = [];
-  const visit = (node: Node) => {
-    if (node.type === type) found.push(node as (typeof found)[number]);
-    forEachChild(node, visit);
-  };
-  visit(root);
-  return found;
-}
+export const nodesIn = <T extends Node["type"]>(root: Node, type: T) =>
+  allIn(root).filter((node): node is Extract<Node, { type: T }> => node.type === type);
 
 /** Empty for a command that only assigns, and for any other node. */
 export const programOf = (node: Node): string => (node.type === "Command" ? baseName(node.name?.value ?? "") : "");

@@ -6,7 +6,7 @@ import type { Effect } from "./programs.ts";
 const SECONDS = { "": 1, s: 1, m: 60, h: 3600, d: 86_400 };
 /** People write `sleep 2147483647` where `infinity` is not understood. */
 const YEAR = 365 * SECONDS.d;
-/** A round week may be how long something is kept. Nobody waits for a Job to outlast `sleep 999999`. */
+/** A sleep of exactly a week may keep something for that long on purpose. A longer sleep, such as `sleep 999999`, means for ever. */
 const WEEK = 7 * SECONDS.d;
 
 export function seconds(word: string): number {

@@ -25,10 +25,10 @@ export interface Trace extends Setting, Account {
   longestSleep: number;
   /** A signal, a trap or text that is not in the manifest may end the script at any point. */
   interruptible: boolean;
-  /** It is written for a shell that may read it differently. */
-  foreign: boolean;
+  /** The script is for zsh or ksh, which may read it differently. */
+  isOtherDialect: boolean;
   waits: boolean;
-  /** It is endless only as long as a background job runs. */
+  /** The script is endless only as long as a background job runs. */
   awaitsJob: boolean;
   /** The numbers of invocations before the first background job, and before a sleep that is taken for endless. */
   beforeJobs: number;
@@ -58,7 +58,7 @@ export const newTrace = (
   endlessAt: undefined,
   longestSleep: 0,
   interruptible: false,
-  foreign: false,
+  isOtherDialect: false,
   waits: false,
   awaitsJob: false,
   beforeJobs: Infinity,

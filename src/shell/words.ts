@@ -20,7 +20,7 @@ export function variablesIn(text: string): string[] {
 const SPECIAL = new Uint8Array(128);
 for (const character of "\"'\\$`(") SPECIAL[character.charCodeAt(0)] = 1;
 
-/** Whether a word has no quote and no expansion. Most have none, and on short text a loop is faster than a pattern. */
+/** Whether a word has no quote and no expansion. Most words are like that, and on short text a loop is faster than a pattern. */
 export function isBare(text: string): boolean {
   for (let at = 0; at < text.length; at++) if (SPECIAL[text.charCodeAt(at) & 127]) return false;
   return true;
@@ -43,7 +43,7 @@ export interface Expansions {
   readonly scripts: ParsedScript[];
   /** The variables that `set -u` requires to be set. */
   readonly variables: string[];
-  /** It has one that makes the shell exit when it fails: `${name:?}`, or a division. */
+  /** One of the expansions makes the shell exit when it fails: `${name:?}`, or a division. */
   fatal: boolean;
 }
 

@@ -225,6 +225,18 @@ test("a process namespace that Datadog shares holds back no helper, and one that
   expect(sidecars({ shareProcessNamespace: true })).toEqual([]);
 });
 
+test.each([
+  ["otelGo", { "instrumentation.opentelemetry.io/inject-go": "true" }, "opentelemetry-auto-instrumentation"],
+  [
+    "vault",
+    { "vault.hashicorp.com/agent-inject": "true", "vault.hashicorp.com/agent-share-process-namespace": "true" },
+    "vault-agent",
+  ],
+])("a process namespace that %s shares is no workaround", (injector, annotations, added) => {
+  const pod = admitted("convert", job([WORK, PROXY], { annotations }), { [injector]: {} });
+  expect([pod.spec.shareProcessNamespace, sidecarsOf(pod).sort()]).toEqual([true, ["db", added]]);
+});
+
 test("a proxy that is injected ahead of Dagster's container is not taken for it", () => {
   const source = job([{ ...WORK, name: "dagster" }], { labels: { "app.kubernetes.io/part-of": "dagster" } });
   expect(sidecarsOf(admitted("convert", source, { linkerd: OLD }))).toEqual(["linkerd-proxy"]);

@@ -45,8 +45,11 @@ test("only a workaround that the author wrote is to be replaced", () => {
         [{ ...PROXY, args: ["--quitquitquit", "a:b:c"] }, running],
       ]),
     ).causes[0].remedy;
-  expect(remedyBeside(script("work", "./run; curl -X POST localhost:9091/quitquitquit"))).toContain(
-    "Replace the workaround",
+  expect(remedyBeside(script("work", "./run; curl -X POST localhost:9091/quitquitquit"))).toMatch(
+    /Replace the workaround.*fix --remove-workarounds/,
+  );
+  expect(remedyBeside(script("work", "if ./run; then curl -X POST localhost:9091/quitquitquit; fi"))).toMatch(
+    /Replace the workaround.*take it out by hand/,
   );
   expect(remedyBeside(WORK)).toMatch(/^(?!.*workaround).*End this run/);
 });

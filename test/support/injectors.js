@@ -88,10 +88,11 @@ export const STAND_INS = {
   }),
 
   // hashicorp/vault-k8s agent-inject/agent/agent.go
-  vault: standIn(({ annotations, init, regular, volumes }) => {
+  vault: standIn(({ annotations, spec, init, regular, volumes }) => {
     const setting = (key) => annotations[`vault.hashicorp.com/agent-${key}`];
     if (setting("inject") !== "true" || setting("inject-status")) return;
     annotations["vault.hashicorp.com/agent-inject-status"] = "injected";
+    if (setting("share-process-namespace") === "true") spec.shareProcessNamespace = true;
     volumes.push({ name: "vault-secrets", emptyDir: {} });
     const given = regular.filter(({ name }) => setting("inject-containers")?.split(",").includes(name) ?? true);
     if (setting("pre-populate") !== "false") {
@@ -126,6 +127,14 @@ export const STAND_INS = {
     spec.shareProcessNamespace = true;
     for (const container of regular) (container.env ??= []).push({ name: "DD_DOGSTATSD_URL", value: "unix:///dsd" });
     regular.push(added("datadog-agent-injected"));
+  }),
+
+  // open-telemetry/opentelemetry-operator internal/instrumentation/golang.go
+  otelGo: standIn(({ annotations, spec, regular }) => {
+    const name = "opentelemetry-auto-instrumentation";
+    if (!annotations["instrumentation.opentelemetry.io/inject-go"] || has(regular, name)) return;
+    spec.shareProcessNamespace = true;
+    regular.push(added(name));
   }),
 
   // GoogleCloudPlatform/gcs-fuse-csi-driver pkg/webhook/injection.go

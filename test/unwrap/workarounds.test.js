@@ -33,6 +33,11 @@ describe("a marker file", () => {
     ["is looked at by the work", "[ -f /signal/done ] || ./run", { volumes }],
     ["holds the work's output", "./run -o /signal/out", { volumes }],
     ["may be read by a sidecar", "./run", { volumes, initContainers: [native(signalling(PRIVATE))] }],
+    [
+      "is named to an injector",
+      "./run",
+      { volumes, annotations: { "sidecar.istio.io/userVolumeMount": '{"shared":{}}' } },
+    ],
     ["is filled by an init container", "./run", { volumes, initContainers: [signalling(PRIVATE)] }],
   ])("is still written, and its volume stays, if that %s", (_, text, options) => {
     const work = signalling(script("work", `${text} && touch /signal/done`));
@@ -190,6 +195,7 @@ describe("a workaround stays whole, with a reason and a remedy", () => {
     ["no plain command", `./run; ${QUIT} -d "$?"`],
     ["no plain command", `./run; ${QUIT} <<END\nbye\nEND\n`],
     ["no plain command", `${"./step\n".repeat(5000)}${QUIT}`],
+    ["more than 32 lines", `./run\n${`${QUIT}\n`.repeat(33)}`],
     ["even without", `./run "localhost:9091/quitquitquit"; ${QUIT}`],
   ])("%s (%#)", (reason, text) => expectToStay(reason, [script("work", text), QUITTING]));
 
@@ -206,6 +212,7 @@ describe("a workaround stays whole, with a reason and a remedy", () => {
     ["pauses", `fluent-bit -i tail & ${UNTIL_DONE}; sleep 20; kill $!`],
     ["before the marker", `${SERVER} & until [ -f /signal/done ]; do sleep 3600; break; done`],
     ["before the marker", `${SERVER} & while [ -f /signal/done ]; do sleep 1; done`],
+    ["before the marker", `timeout 3600 ./tunnel & ${UNTIL_DONE}; kill $!`],
     ["one plain command", `${UNTIL_DONE}; ${SERVER} & sleep 1; kill $!`],
     ["that it is ready", `${SERVER} &\nsleep 1; touch /signal/up\n${WATCH}`],
     ["does more", `${SERVER} & ${UNTIL_DONE}; kill -USR1 $!; wait`],

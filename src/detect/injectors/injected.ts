@@ -60,4 +60,8 @@ export const mayBecomeNative = ({ container }: ContainerVerdict, workload: Workl
 
 /** Whether an injector, and not the author, may be why the Pod shares its process namespace. */
 export const injectorSharesProcesses = (workload: Workload): boolean =>
-  INJECTORS.some((one) => one.sharesProcesses && (isAsked(one, workload) || hasInjected(one, workload)));
+  INJECTORS.some(
+    (one) =>
+      (one.sharesProcesses === true || holds(one.sharesProcesses, workload)) &&
+      (isAsked(one, workload) || hasInjected(one, workload)),
+  );

@@ -29,6 +29,7 @@ const vaultLike = (name: string, id: string, domain: string): Injector => ({
   request: { key: `${domain}/agent-inject` },
   unless: [`${domain}/agent-pre-populate-only`],
   quitSwitch: `${domain}/agent-enable-quit`,
+  sharesProcesses: `${domain}/agent-share-process-namespace`,
   secrets: {
     only: `${domain}/agent-inject-containers`,
     noInitWith: `${domain}/agent-pre-populate=false`,
@@ -195,6 +196,17 @@ export const INJECTORS: readonly Injector[] = [
     request: { key: "sidecar.opentelemetry.io/inject" },
     byNamespace: true,
     nativeFrom: "version 0.132 or later of the operator",
+  },
+  {
+    // For other languages the operator adds only an init step, which older versions give the same name.
+    name: "OpenTelemetry's Go instrumentation",
+    role: "agent",
+    containers: ["opentelemetry-auto-instrumentation"],
+    marks: ["inject-go", "otel-go-auto-target-exe"].map((key) => `instrumentation.opentelemetry.io/${key}`),
+    treatment: "move",
+    request: { key: "instrumentation.opentelemetry.io/inject-go" },
+    byNamespace: true,
+    sharesProcesses: true,
   },
   {
     name: "Datadog",

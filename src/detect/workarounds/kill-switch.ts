@@ -14,14 +14,14 @@ import { workaround, type Workaround } from "../workaround.ts";
  */
 export function killSwitchOf(process: Process, pod: Pod): Workaround | undefined {
   const probe = process.container.livenessProbe;
-  return probe ? (onFile(probe, process, pod) ?? onWork(probe, process, pod)) : undefined;
+  return probe ? (probeOfSharedFile(probe, process, pod) ?? probeOfTheWork(probe, process, pod)) : undefined;
 }
 
 const LOOKS_AT_FILE = /\b(?:stat|find|date|ls|cat|grep|flock) [^/|;]{0,100}(\/[^\s"')|;]+)/;
 const SOCKET = /\.sock(et)?$/;
 
 /** A probe that asks another container's port, or looks at a shared file's age, content or lock. */
-function onWork({ exec, httpGet, tcpSocket }: Action, process: Process, pod: Pod): Workaround | undefined {
+function probeOfTheWork({ exec, httpGet, tcpSocket }: Action, process: Process, pod: Pod): Workaround | undefined {
   const line = exec?.command?.join(" ").slice(0, 1000) ?? "";
   const port = (httpGet ?? tcpSocket)?.port ?? /(?:localhost|127\.0\.0\.1)[: ](\d+)/.exec(line)?.[1];
   const listener = port == null ? undefined : pod.listeners(String(port)).find((other) => other !== process);
@@ -34,7 +34,7 @@ function onWork({ exec, httpGet, tcpSocket }: Action, process: Process, pod: Pod
   );
 }
 
-function onFile({ exec }: Action, process: Process, pod: Pod): Workaround | undefined {
+function probeOfSharedFile({ exec }: Action, process: Process, pod: Pod): Workaround | undefined {
   if (!exec?.command || !pod.sharedMount(process)) return undefined;
   const present = pod.run(exec.command, process, true);
   const absent = pod.run(exec.command, process, false);
@@ -44,7 +44,7 @@ function onFile({ exec }: Action, process: Process, pod: Pod): Workaround | unde
 
   for (const { id, path } of files) {
     if (isFaultName(baseName(path))) continue;
-    // A tunnel that leaves a file when it dies is no work that has finished.
+    // A file that a tunnel leaves when it dies does not mean that the work has finished.
     const work = pod.finishers(use, id).find((other) => other !== process && !soundsLikeHelper(other.container.name));
     const trips = work && `once ${quote(work.container.name)} ${use}s ${quote(path)}`;
     if (trips) return workaround("kill-switch", `has a liveness probe that kills it ${trips}`);

@@ -16,7 +16,7 @@ export const KILLER_LABELS = ["nais.io/naisjob"];
 /** Followed by a container's name. */
 export const ARGO_KILL_COMMAND = "workflows.argoproj.io/kill-cmd-";
 
-/** Variables on the helper itself, with the value that they must have if not any will do. */
+/** Variables on the helper itself, each with the value that it must have, if that matters. */
 export const KILLER_VARIABLES = new Map<string, { readonly by: string; readonly value?: string }>([
   ["KRUISE_TERMINATE_SIDECAR_WHEN_JOB_EXIT", { by: "OpenKruise" }],
   ["KRUISE_TERMINATE_SIDECAR_WHEN_JOB_EXIT_WITH_IMAGE", { by: "OpenKruise" }],
@@ -31,7 +31,7 @@ export interface Quitter {
   readonly says?: RegExp;
   readonly variables?: readonly string[];
   readonly disarmedBy?: readonly string[];
-  /** Catalog ids of what it stops. With none, it may stop any helper. */
+  /** Catalog ids of what it stops. Without this list, it may stop any helper. */
   readonly stops?: readonly string[];
 }
 
@@ -79,7 +79,7 @@ export const QUITTERS: readonly Quitter[] = [
 export const QUIT_URL =
   /(?:(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|(?<![/\w])\$[{(]?\w{1,60}[})]?"?|(?<=:\/\/)\$[{(]?\w{1,60}[})]?)(?::([\w${}()]{1,40}))?(?:\/[\w.-]{1,40}){0,4}?\/(?:quitquitquit|quit|kill|exit|stop|terminate|close|_?shutdown|graceful_shutdown)\b)|(?::(\d{1,5}))?\/quitquitquit/gi;
 
-/** The helpers that listen for one on each well-known port. */
+/** The helpers that listen for a quit call on each well-known port. */
 export const QUIT_PORTS = new Map<string, readonly string[]>([
   ["15020", ["istio-proxy"]],
   ["15000", MESH_PROXIES],

@@ -109,6 +109,8 @@ export function holdsOnlyMarker(volume: string, edited: Workload, users: readonl
   return (
     isBare &&
     saysNothingElse(volume) &&
+    // An annotation may have an injector mount it.
+    !JSON.stringify(edited.podMetadata.annotations ?? {}).includes(volume) &&
     containersOf(edited).every((container) =>
       (container.volumeMounts ?? []).every(
         (mount) => mount.name !== volume || isUnused(container, mount.mountPath ?? ""),
@@ -120,7 +122,8 @@ export function holdsOnlyMarker(volume: string, edited: Workload, users: readonl
 /** A volume that `holdsOnlyMarker`, with its mounts. It stays where variables that we cannot see may name its folder. */
 export function markerVolume(volume: string, pod: Pod): Change[] {
   const mounters = pod.mounters(volume);
-  if (mounters.some(({ container }) => container.envFrom?.length)) return [];
+  if (mounters.some(({ container }) => /"(configMapRef|secretRef|configMapKeyRef)"/.test(settingsOf(container))))
+    return [];
   const mounts = mounters.flatMap((process) =>
     (process.container.volumeMounts ?? []).flatMap(({ name }, index) =>
       name === volume ? [[...pathOf(process, pod), "volumeMounts", index]] : [],

@@ -13,7 +13,7 @@ const onlyWraps = ({ invocations }: Behaviour) =>
 
 const isServing = ({ activity }: Invocation) => activity === "serve" || activity === "follow";
 
-function wrapper(process: Process, pod: Pod): Workaround | undefined {
+function ownWrapperOf(process: Process, pod: Pod): Workaround | undefined {
   const { behaviour } = process;
   const { invocations } = behaviour;
   if (behaviour.ending === "never" || !onlyWraps(behaviour)) return undefined;
@@ -34,7 +34,7 @@ function wrapper(process: Process, pod: Pod): Workaround | undefined {
 }
 
 /** A hook or probe that signals the container's own process when a marker appears. */
-function watcher(process: Process, pod: Pod): Workaround | undefined {
+function watchingHookOf(process: Process, pod: Pod): Workaround | undefined {
   const { lifecycle, livenessProbe, readinessProbe } = process.container;
   for (const action of [lifecycle?.postStart, livenessProbe, readinessProbe]) {
     const behaviour = action?.exec?.command && pod.run(action.exec.command, process);
@@ -70,7 +70,12 @@ function unknownWrapper(process: Process, pod: Pod): Workaround | undefined {
 }
 
 export function selfStopOf(process: Process, pod: Pod): Workaround | undefined {
-  return killerVariable(process) ?? wrapper(process, pod) ?? watcher(process, pod) ?? unknownWrapper(process, pod);
+  return (
+    killerVariable(process) ??
+    ownWrapperOf(process, pod) ??
+    watchingHookOf(process, pod) ??
+    unknownWrapper(process, pod)
+  );
 }
 
 export function quitEndpointOf(process: Process): Workaround | undefined {

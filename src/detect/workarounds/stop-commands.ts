@@ -1,5 +1,5 @@
 // Commands that may stop a helper, though they are in no list: `consul leave`, `echo SHUTDOWN | nc`, `./stop-proxy.sh`.
-// To presume one wrongly only costs the move. To miss one rejects a Job that completes today.
+// Presuming a stop wrongly only costs the move. Missing a stop would reject a Job that completes today.
 import { quote } from "../../base/text.ts";
 import { baseName } from "../../workload/image.ts";
 import { partsOf } from "../evidence/names.ts";
@@ -30,7 +30,7 @@ const ANY_HELPER = /^(sidecars?|proxy|proxies|helpers?|servers?|services?|db|dat
 const MAX_SEARCHED = 200;
 
 /** `supervisorctl` is a client of `supervisord`, `dapr` one of `daprd`, and `stop-redis.sh` is meant for `redis-server`. */
-function isAkin(parts: readonly string[], { name, ids, programs }: Target): boolean {
+function soundsLikeTarget(parts: readonly string[], { name, ids, programs }: Target): boolean {
   const stems = [name, ...ids, ...programs]
     .flatMap(partsOf)
     .flatMap((part) => (part.length < 4 ? [] : part.slice(0, 5)));
@@ -39,7 +39,7 @@ function isAkin(parts: readonly string[], { name, ids, programs }: Target): bool
   );
 }
 
-type Aim = (target: Target) => boolean;
+type TargetTest = (target: Target) => boolean;
 
 interface Command extends Invocation {
   readonly program: string;
@@ -47,10 +47,10 @@ interface Command extends Invocation {
   readonly input: string;
 }
 
-const anyHelper: Aim = () => true;
+const anyHelper: TargetTest = () => true;
 
 /** A FUSE mounter exits when its folder is unmounted. */
-function unmounts({ program }: Command, by: Process): Aim | false {
+function unmounts({ program }: Command, by: Process): TargetTest | false {
   if (!UNMOUNT.test(program)) return false;
   const volumes = new Set(by.container.volumeMounts?.map(({ name }) => name));
   return ({ process }) =>
@@ -58,7 +58,7 @@ function unmounts({ program }: Command, by: Process): Aim | false {
     true;
 }
 
-function sendsStop({ program, args, input }: Command): Aim | false {
+function sendsStop({ program, args, input }: Command): TargetTest | false {
   const isSocket = SOCKET_CLIENT.test(program) || args[0]?.startsWith("/dev/tcp/") === true;
   if (isSocket && partsOf(input).some((part) => STOP_ARGUMENT.test(part) || /^sig(term|int)$/.test(part)))
     return anyHelper;
@@ -68,15 +68,15 @@ function sendsStop({ program, args, input }: Command): Aim | false {
   return [input, ...args].some((text) => isStatement(text) || KILL_INSIDE.test(text)) && anyHelper;
 }
 
-/** A stop path on a host that the manifest does not spell out. `quit-calls.ts` has the URLs that it does. */
-function callsStopPath({ program, args }: Command, by: Process): Aim | false {
+/** A stop path on a host that the manifest does not spell out. `quit-calls.ts` finds the URLs that are spelled out. */
+function callsStopPath({ program, args }: Command, by: Process): TargetTest | false {
   if (!HTTP_CLIENT.test(program)) return false;
   const isHidden = (url: string) => STOP_PATH.test(url) && !REMOTE_URL.test(url);
   return args.some((word) => isHidden(withVariables(word, by)) && urlCalls(word).length === 0) && anyHelper;
 }
 
 /** A server's own API may have the verb anywhere: `/api/processes.killWorkers`, `?cmd=shutDown`, `{"action":"kill"}`. */
-function asksLoopbackToStop({ program, args }: Command): Aim | false {
+function asksLoopbackToStop({ program, args }: Command): TargetTest | false {
   const isClient = HTTP_CLIENT.test(program);
   const text = args.join(" ").slice(0, 2000);
   const [url] = (isClient ? LOOPBACK_ADDRESS : LOOPBACK_URL).exec(text) ?? [];
@@ -85,35 +85,38 @@ function asksLoopbackToStop({ program, args }: Command): Aim | false {
   return STOP_REQUEST.test(request) && anyHelper;
 }
 
-const deletesItself = ({ program, args }: Command): Aim | false =>
+const deletesItself = ({ program, args }: Command): TargetTest | false =>
   program === "kubectl" &&
   /\bdelete\b.*\b(jobs?|pods?)[ /].*\$[{(]?(HOSTNAME|hostname|\w*(JOB|POD))/.test(args.join(" ").slice(0, 500)) &&
   anyHelper;
 
-function isNamedForStopping({ program, args }: Command): Aim | false {
+function isNamedForStopping({ program, args }: Command): TargetTest | false {
   const script = /^(ba)?sh$|^python|^node$/.test(program) ? baseName(args[0] ?? "").slice(0, 100) : program;
   if (!STOP_WORD.test(script)) return false;
   const rest = partsOf(script.replace(/\.\w+$/, "")).filter((part) => !STOP_ARGUMENT.test(part));
-  return (target) => rest.length === 0 || isAkin(rest, target);
+  return (target) => rest.length === 0 || soundsLikeTarget(rest, target);
 }
 
-const hasStopSubcommand = ({ program, args, input, recognition }: Command): Aim | false =>
+const hasStopSubcommand = ({ program, args, input, recognition }: Command): TargetTest | false =>
   [...args, input.trim()].some((word) => STOP_ARGUMENT.test(word)) &&
-  ((target) => target.ids.includes(recognition?.helper.id ?? "") || isAkin(partsOf(program), target));
+  ((target) => target.ids.includes(recognition?.helper.id ?? "") || soundsLikeTarget(partsOf(program), target));
 
-/** These depend on the script alone. The others also need the container's volumes or variables. */
+/** The first signs depend on the script alone. The second also need the container's volumes or variables. */
 const SCRIPT_SIGNS = [sendsStop, asksLoopbackToStop, deletesItself, isNamedForStopping, hasStopSubcommand];
 const CONTAINER_SIGNS = [unmounts, callsStopPath];
 
 const MENTIONS_STOP = new RegExp(`${VERBS}|mount|drain|sig|delete|^(curl|wget)$`, "i");
-const MAX_AIMS = 8;
+const MAX_TARGET_TESTS = 8;
 
 function commandOf(invocation: Invocation): Command {
   const [path = "", ...args] = invocation.argv.slice(0, 20);
   return { ...invocation, program: baseName(path).slice(0, 100), args, input: invocation.input ?? "" };
 }
 
-const inScripts = new WeakMap<Behaviour, { readonly aims: readonly Aim[]; readonly undecided: readonly Command[] }>();
+const inScripts = new WeakMap<
+  Behaviour,
+  { readonly targetTests: readonly TargetTest[]; readonly undecided: readonly Command[] }
+>();
 
 /** Worked out once for a script, however many Pods run it. */
 function inScript(behaviour: Behaviour) {
@@ -123,7 +126,9 @@ function inScript(behaviour: Behaviour) {
       activity === "unknown-program" && (MENTIONS_STOP.test(input) || argv.some((word) => MENTIONS_STOP.test(word)));
     const commands = behaviour.invocations.slice(-MAX_SEARCHED).filter(mentionsStop).map(commandOf);
     found = {
-      aims: commands.flatMap((command) => SCRIPT_SIGNS.map((sign) => sign(command))).filter((aim) => aim !== false),
+      targetTests: commands
+        .flatMap((command) => SCRIPT_SIGNS.map((sign) => sign(command)))
+        .filter((reaches) => reaches !== false),
       undecided: commands.filter(({ program }) => UNMOUNT.test(program) || HTTP_CLIENT.test(program)),
     };
     inScripts.set(behaviour, found);
@@ -132,13 +137,13 @@ function inScript(behaviour: Behaviour) {
 }
 
 export function stopCommands(by: Process): Stop[] {
-  const { aims: known, undecided } = inScript(by.behaviour);
+  const { targetTests: known, undecided } = inScript(by.behaviour);
   if (known.length + undecided.length === 0) return [];
   const more = undecided
     .flatMap((command) => CONTAINER_SIGNS.map((sign) => sign(command, by)))
-    .filter((aim) => aim !== false);
-  const aims = [...known.slice(-MAX_AIMS), ...more.slice(-MAX_AIMS)];
-  if (aims.length === 0) return [];
+    .filter((reaches) => reaches !== false);
+  const targetTests = [...known.slice(-MAX_TARGET_TESTS), ...more.slice(-MAX_TARGET_TESTS)];
+  if (targetTests.length === 0) return [];
   const evidence = workaround("stop-command", `may be stopped by a command in ${quote(by.container.name)}`);
-  return [{ evidence, by, aimsAt: (target) => target.isHelper && aims.some((aim) => aim(target)) }];
+  return [{ evidence, by, aimsAt: (target) => target.isHelper && targetTests.some((reaches) => reaches(target)) }];
 }

@@ -20,7 +20,7 @@ export interface StopLine {
   readonly node: Node;
   /** A `lookup` keeps a process id in a variable, for a later `kill`. */
   readonly means: "marker" | "quit-call" | "signal" | "lookup";
-  /** With none it stops something else, such as an injected proxy, and has to stay. */
+  /** If this is empty, the line stops something else, such as an injected proxy, and has to stay. */
   readonly helpers: readonly Process[];
 }
 
@@ -65,15 +65,25 @@ export const processNamesIn = (node: Node): string[] =>
     return /^(pgrep|pkill|grep)$/.test(baseName(program)) && !words.includes("-v") ? operands.slice(-1) : [];
   });
 
-/** Whether `pkill` would find a container's server by this pattern. */
-export function isNamedBy(pattern: string, { behaviour, imageHelper }: Process): boolean {
-  const wanted = baseName(pattern.replace(/[[\]^$]/g, ""));
-  const programs = [
-    ...behaviour.served.flatMap(({ helper }) => helper.programs),
-    ...(behaviour.invocations.length === 0 ? (imageHelper?.programs ?? []) : []),
-    ...behaviour.invocations.flatMap(({ activity, argv }) => (activity === "quiet" ? [] : baseName(argv[0] ?? ""))),
+const processNames = new WeakMap<Process, readonly string[]>();
+
+function processNamesOf(process: Process): readonly string[] {
+  const { behaviour, imageHelper } = process;
+  const names = processNames.get(process) ?? [
+    ...new Set([
+      ...behaviour.served.flatMap(({ helper }) => helper.programs),
+      ...(behaviour.invocations.length === 0 ? (imageHelper?.programs ?? []) : []),
+      ...behaviour.invocations.flatMap(({ activity, argv }) => (activity === "quiet" ? [] : baseName(argv[0] ?? ""))),
+    ]),
   ];
-  return wanted.length >= 4 && programs.some((program) => program.includes(wanted));
+  processNames.set(process, names);
+  return names;
+}
+
+/** Whether `pkill` would find one of a container's programs by this pattern. */
+export function isNamedBy(pattern: string, process: Process): boolean {
+  const wanted = baseName(pattern.replace(/[[\]^$]/g, ""));
+  return wanted.length >= 4 && processNamesOf(process).some((name) => name.includes(wanted));
 }
 
 export function isKill(command: Syntax.Command): boolean {

@@ -44,7 +44,7 @@ function targetOf(process: Process, found: Judgement, injectedId?: string): Targ
 
 const NOT_CERTAIN: OwnWork = { kind: "not-certain", reason: "nothing but the workaround shows that it is a helper" };
 
-/** A wrapper may give its helper time to send what it holds. One that sleeps longer than this is left to do so. */
+/** A wrapper may give its helper time to send what it holds. A Pod whose wrapper sleeps longer than this is never finished. */
 const MAX_PAUSE_SECONDS = 300;
 
 /** Whether its script runs nothing but known helpers while it waits for the marker. */
@@ -56,8 +56,8 @@ const wrapsKnownHelper = ({ behaviour: { invocations }, behindEntrypoint }: Proc
     return program === "sleep" ? seconds(first) <= MAX_PAUSE_SECONDS : program === "rm" || !mayDoWork(one);
   });
 
-/** What speaks against stopping it, should its workaround fail. */
-function ownWorkBeside(workaround: Workaround, found: Judgement, process: Process, context: Context) {
+/** What speaks against finishing the helper's Pod if its workaround fails. */
+function reasonNotToFinish(workaround: Workaround, found: Judgement, process: Process, context: Context) {
   // An author who stops a container when the work ends does not take it for the point of the Pod.
   if (workaround.strength !== "certain" && found.verdict === "helper" && whyItMayBeTheWork(process, found, context))
     return NOT_CERTAIN;
@@ -80,5 +80,5 @@ export const stoppedBy = (
   evidence: [...(found.verdict === "helper" ? found.evidence : []), workaround],
   role: found.role,
   workaround,
-  ownWork: ownWorkBeside(workaround, found, process, context),
+  ownWork: reasonNotToFinish(workaround, found, process, context),
 });

@@ -10,7 +10,7 @@ import { quitCallsOf } from "./quit-calls.ts";
 import { stopCommands } from "./stop-commands.ts";
 import { workaround, type Workaround } from "../workaround.ts";
 
-/** A container, or one that will be injected. */
+/** A container that is in the Pod, or that an injector will add. */
 export interface Target {
   readonly name: string;
   /** Catalog ids of what it runs. */
@@ -28,7 +28,7 @@ export interface Stop {
   aimsAt(target: Target): boolean;
 }
 
-/** More kinds of stop than this in one Pod change no verdict, and each is held against every container. */
+/** Each stop is compared with every container. With more stops than this, we take every helper for stopped. */
 const MAX_STOPS = 32;
 
 const anyHelper = ({ isHelper }: Target) => isHelper;

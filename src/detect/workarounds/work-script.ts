@@ -28,6 +28,9 @@ export interface StopStatement {
   readonly lines: readonly StopLine[];
 }
 
+/** The webhook asks this too, and each stop is compared with the rest of the script. */
+const MAX_STOP_LINES = 32;
+
 interface Reading {
   readonly work: Process;
   readonly script: Script;
@@ -44,6 +47,8 @@ export function stopStatementsOf(
   pod: Pod,
 ): StopStatement[] {
   const reader = stopReader(work, script.tree, helpers, pod);
+  if (withHandlers(script.tree).flatMap((part) => stopLinesIn(part, reader)).length > MAX_STOP_LINES)
+    throw new MustStay(`${quote(work.container.name)} has more than ${MAX_STOP_LINES} lines that stop something`);
   const functions = nodesIn(script.tree, "Function").filter((node) => linesFor(node, reader).length > 0);
   const reading = { work, script, reader, stopFunctions: new Set(functions.map(({ name }) => name.value)) };
   const statements = statementsIn(script.tree, reading);

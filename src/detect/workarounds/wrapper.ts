@@ -66,7 +66,12 @@ export function wrapperCuts(process: Process, script: Script, pod: Pod): Edit[] 
   const ignoresMarker = (job: Syntax.Statement) =>
     job.background && !nodesIn(job, "Word").some(({ value }) => wrapper.isMarker(value));
   const withEndlessServer = applyEdits(text, [replacing(server, "sleep infinity")]);
-  if (watchers.some(ignoresMarker) || behaviourOfText(withEndlessServer, script, process, false).canSucceed)
+  const hasTimeout = process.behaviour.invocations.some(({ bounded }) => bounded);
+  if (
+    hasTimeout ||
+    watchers.some(ignoresMarker) ||
+    behaviourOfText(withEndlessServer, script, process, false).canSucceed
+  )
     throw refuse("may stop it before the marker is there", USE_DEADLINE);
 
   return [

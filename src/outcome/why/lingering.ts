@@ -2,11 +2,12 @@
 import { quote } from "../../base/text.ts";
 import { secondsBetween, showDuration } from "../../base/time.ts";
 import { phrasesOf } from "../../detect/evidence/evidence.ts";
+import { canRemoveWorkaround } from "../../detect/removal.ts";
 import { treatmentOf } from "../../detect/treatment.ts";
 import type { ContainerVerdict } from "../../detect/verdict.ts";
 import { whyItStays } from "../../rules/remedies.ts";
 import { HELPERS } from "../../workload/annotations.ts";
-import { mayBeStopped } from "../analysis.ts";
+import { analyzeAs, mayBeStopped } from "../analysis.ts";
 import type { Diagnosis } from "../diagnosis.ts";
 import { describeHang, isInInit, listNames, statedOwnWork } from "../hang.ts";
 import { podOutcome } from "../pod.ts";
@@ -36,7 +37,7 @@ export function lingeringCauses(pod: Pod, context: WhyContext, diagnosis: Diagno
   };
   const unknown = unknownIn(hang);
   return [
-    ...hang.lingering.filter(mayBeStopped).map((one) => stillRunning(one, diagnosis, common, context)),
+    ...hang.lingering.filter(mayBeStopped).map((one) => stillRunning(one, pod, diagnosis, common, context)),
     ...hang.lingering.filter(statedOwnWork).map((one) => mayStillWork(one, pod, common, context)),
     ...(unknown.length > 0 ? [likelyHelper(unknown, diagnosis, common, context)] : []),
   ];
@@ -45,12 +46,18 @@ export function lingeringCauses(pod: Pod, context: WhyContext, diagnosis: Diagno
 const withEvidence = (message: string, one: ContainerVerdict) =>
   `${message} ${quote(one.name)} ${phrasesOf(one).join(" and ")}.`;
 
-function stillRunning(one: ContainerVerdict, diagnosis: Diagnosis, common: Common, context: WhyContext): Cause {
+function stillRunning(
+  one: ContainerVerdict,
+  pod: Pod,
+  diagnosis: Diagnosis,
+  common: Common,
+  context: WhyContext,
+): Cause {
   const { severity } = common;
   const message = withEvidence(common.message, one);
   const cause = { id: "helper-still-running", severity, container: one.name, message } as const;
   if (severity === "note") return { ...cause, remedy: "Wait: it may yet exit, or other work may still be running." };
-  const remedy = `${NEXT_RUNS} ${remedyFor(one)}`;
+  const remedy = `${NEXT_RUNS} ${remedyFor(one, pod, context)}`;
   const convertible = treatmentOf(one).move !== "never";
   // Beside a container that may be work, there is nothing to finish.
   const step = diagnosis.hang.reason === "HelperStillRunning" ? finishStep(diagnosis, context) : undefined;
@@ -58,10 +65,16 @@ function stillRunning(one: ContainerVerdict, diagnosis: Diagnosis, common: Commo
   return { ...cause, remedy: `${remedy} ${step.text}`, snippets: [step.command], convertible };
 }
 
-function remedyFor(one: ContainerVerdict): string {
+function remedyFor(one: ContainerVerdict, pod: Pod, context: WhyContext): string {
   const { name, role } = one;
-  if (one.verdict === "stopped-helper" && one.workaround.strength !== "hint")
-    return 'Replace the workaround, which has not stopped it, with a native sidecar: see "native-sidecars fix --remove-workarounds".';
+  if (one.verdict === "stopped-helper" && one.workaround.strength !== "hint") {
+    const analysis = analyzeAs("Pod", pod, context);
+    const how =
+      analysis && canRemoveWorkaround(name, analysis)
+        ? 'see "native-sidecars fix --remove-workarounds"'
+        : `take it out by hand, and annotate the Pod template with ${HELPERS}: ${quote(name)}`;
+    return `Replace the workaround, which has not stopped it, with a native sidecar: ${how}.`;
+  }
   if (one.verdict !== "helper")
     return `Nothing has stopped it. To have it made a sidecar, annotate the Pod template with ${HELPERS}: ${quote(name)}.`;
   const stays = whyItStays(one);
