@@ -17,7 +17,7 @@ inputs:
     description: Whether the cluster has watcher.finish, so that what the watcher will finish is no error.
     default: "false"
   config:
-    description: The config file, if it is not the nearest .native-sidecars.yaml.
+    description: Config files that add up, one a line, in place of the nearest .native-sidecars.yaml.
     default: ""
   strict:
     description: Whether warnings fail the step too.
@@ -54,7 +54,6 @@ runs:
       run: |
         args=(--format github --mode "$MODE")
         if [[ -n $AGAINST ]]; then args+=(--against "$AGAINST"); fi
-        if [[ -n $CONFIG ]]; then args+=(--config "$CONFIG"); fi
         if [[ $WATCHER_FINISHES == true ]]; then args+=(--watcher-finishes); fi
         if [[ $STRICT == true ]]; then args+=(--strict); fi
         if [[ $RENDER == true ]]; then args+=(--render); fi
@@ -63,6 +62,7 @@ runs:
             if [[ -n $line ]]; then args+=("$1$line"); fi
           done <<< "$2"
         }
+        add_lines --config= "$CONFIG"
         add_lines --values= "$VALUES"
         add_lines --set= "$SET"
         args+=(--)

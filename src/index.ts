@@ -1,10 +1,10 @@
 // The library. Importing it starts nothing, and loads neither the server nor the Kubernetes client.
-export { admit, type AdmissionOptions, type Decision, type Route } from "./admission/admit.ts";
+export type { AdmissionOptions, Decision, Route } from "./admission/admit.ts";
 export type { AdmissionResponse, AdmissionReview } from "./admission/review.ts";
 export type { Config, ContainerMatch, ControllerPolicy, HelperEntry, Severity } from "./detect/scope/config.ts";
 export type { Role } from "./catalog/roles.ts";
 export type { Verdict } from "./detect/verdict.ts";
-export { analyze, convert, decideFinish, jobOutcome, podOutcome, validate } from "./library.ts";
+export { admit, analyze, convert, decideFinish, jobOutcome, podOutcome, validate } from "./library.ts";
 export type { ContainerReport, Converted, Options, Validation, ValidationOptions } from "./library.ts";
 export type { FinishOptions } from "./outcome/diagnosis.ts";
 export type { FinishDecision } from "./outcome/finish.ts";

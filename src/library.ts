@@ -1,4 +1,6 @@
 // The library's functions. They take whole objects from a caller, so each checks what it is given.
+import { admit as admitReview, type AdmissionOptions, type Decision, type Route } from "./admission/admit.ts";
+import { isFault, validateConfig } from "./config/validate.ts";
 import { applyPlan } from "./convert/apply.ts";
 import { planConversion } from "./convert/plan.ts";
 import { namesOf } from "./convert/steps.ts";
@@ -60,6 +62,14 @@ export interface Validation {
   readonly findings: Finding[];
 }
 
+/** A misspelt key, such as `works`, must not be passed over: the work that it names would be moved. */
+function checkedConfig({ config }: Options = {}): Config | undefined {
+  if (config == null) return undefined;
+  const checked = validateConfig(config, "library");
+  if (isFault(checked)) throw new ShapeError(["config", ...checked.path], checked.expected);
+  return checked;
+}
+
 /** The items of a list from the API server have no `kind`. Only a Job's template may have these two policies. */
 function impliedKind(object: KubeObject): string {
   if (valueAt(object, ["spec", "jobTemplate"])) return "CronJob";
@@ -76,9 +86,10 @@ function workloadsIn(object: KubeObject): Workload[] {
 
 /**
  * The verdict on each container. Empty for a kind that holds no Pod template.
- * @throws ShapeError if a field on the way to the containers has the wrong type.
+ * @throws ShapeError if a field on the way to the containers has the wrong type, or the config is not valid.
  */
-export function analyze(object: KubeObject, { config }: Options = {}): ContainerReport[] {
+export function analyze(object: KubeObject, options?: Options): ContainerReport[] {
+  const config = checkedConfig(options);
   return workloadsIn(object).flatMap((workload) =>
     analyzeWorkload(workload, { config }).containers.map(({ name, list, index, verdict, evidence, role }) => {
       return {
@@ -97,7 +108,8 @@ export function analyze(object: KubeObject, { config }: Options = {}): Container
  * Makes the certain helpers native sidecars, and repairs lost restart policies.
  * @throws ShapeError as `analyze` does.
  */
-export function convert<T extends KubeObject>(object: T, { config }: Options = {}): Converted<T> {
+export function convert<T extends KubeObject>(object: T, options?: Options): Converted<T> {
+  const config = checkedConfig(options);
   const moved: string[] = [];
   const warnings: string[] = [];
   let current: KubeObject | undefined;
@@ -115,10 +127,9 @@ export function convert<T extends KubeObject>(object: T, { config }: Options = {
  * The findings on an object, whoever made it.
  * @throws ShapeError as `analyze` does.
  */
-export function validate(
-  object: KubeObject,
-  { config, mode = "enforce", watcherFinishes, previous }: ValidationOptions = {},
-): Validation {
+export function validate(object: KubeObject, options: ValidationOptions = {}): Validation {
+  const { mode = "enforce", watcherFinishes, previous } = options;
+  const config = checkedConfig(options);
   if (!isMode(mode)) throw new ShapeError(["mode"], `one of ${MODES.join(", ")}`);
   const earlier = previous ? workloadsIn(previous) : [];
   const findings = workloadsIn(object).flatMap(
@@ -128,12 +139,20 @@ export function validate(
 }
 
 /**
+ * The answer to an AdmissionReview.
+ * @throws ShapeError if the review is malformed or the config is not valid. Whatever else goes wrong, it is admitted.
+ */
+export function admit(route: Route, mode: Mode, review: unknown, options?: AdmissionOptions): Decision {
+  return admitReview(route, mode, review, { ...options, config: checkedConfig(options) });
+}
+
+/**
  * How a Pod's work stands. It is known before the sidecars have stopped, and their exit codes never count.
- * @throws ShapeError if a field of the status has the wrong type.
+ * @throws ShapeError if a field of the status has the wrong type, or the config is not valid.
  */
 export function podOutcome(pod: Pod, options?: OutcomeOptions): Outcome {
   assertStatusShape("Pod", pod, ["pod"]);
-  return outcomeOfPod(pod, options);
+  return outcomeOfPod(pod, { ...options, config: checkedConfig(options) });
 }
 
 /**
@@ -144,7 +163,7 @@ export function jobOutcome(job: Job, pods: readonly Pod[] = [], options?: Outcom
   assertStatusShape("Job", job, ["job"]);
   if (!isList(pods)) throw new ShapeError(["pods"], "a list, such as the items of a PodList");
   for (const [index, pod] of pods.entries()) assertStatusShape("Pod", pod, ["pods", index]);
-  return outcomeOfJob(job, pods, options);
+  return outcomeOfJob(job, pods, { ...options, config: checkedConfig(options) });
 }
 
 /**
@@ -154,6 +173,6 @@ export function jobOutcome(job: Job, pods: readonly Pod[] = [], options?: Outcom
 export function decideFinish(pod: Pod, options: Partial<FinishOptions> = {}): FinishDecision {
   assertStatusShape("Pod", pod, ["pod"]);
   assertShape(listOf(string), options.helpers ?? [], ["helpers"]);
-  const complete = { ...options, now: options.now ?? new Date() };
+  const complete = { ...options, config: checkedConfig(options), now: options.now ?? new Date() };
   return decisionOf(pod, diagnose(pod, complete), complete);
 }

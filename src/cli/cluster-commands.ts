@@ -2,7 +2,7 @@ import { InvalidArgumentError, Option, type Command } from "commander";
 import { parseDuration } from "../base/time.ts";
 import type { ClusterArguments } from "../commands/cluster/connect.ts";
 import type { FinishArguments } from "../commands/finish/run.ts";
-import { collect } from "./file-commands.ts";
+import { collect } from "../commands/flags.ts";
 import type { RevertArguments } from "../commands/revert/run.ts";
 import type { ScanArguments } from "../commands/scan/run.ts";
 import type { WhyArguments } from "../commands/why/run.ts";
@@ -38,7 +38,11 @@ function addClusterCommand(
 const withJudging = (command: Command): Command =>
   command
     .addOption(duration("--after <duration>", "how long a doubtful wait lasts before it counts as a hang", "10m"))
-    .option("--config <file>", "the config file (default: the installed one, or the nearest .native-sidecars.yaml)");
+    .option(
+      "--config <file>",
+      "a config file; may be repeated (default: the installed one, or the nearest .native-sidecars.yaml)",
+      collect,
+    );
 
 const withTarget = (command: Command): Command =>
   withJudging(command)

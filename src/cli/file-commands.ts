@@ -1,9 +1,8 @@
 import { Option, type Command } from "commander";
 import { MODES } from "../workload/mode.ts";
 import type { CheckArguments } from "../commands/check/run.ts";
+import { collect } from "../commands/flags.ts";
 import type { FixArguments } from "../commands/fix/run.ts";
-
-export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 function addFileCommand(program: Command, name: string, description: string): Command {
   return program
@@ -11,7 +10,7 @@ function addFileCommand(program: Command, name: string, description: string): Co
     .description(description)
     .argument("[path...]", "files, folders, globs, or - for stdin (default: stdin if piped, else this folder)")
     .option("--against <path|git-ref>", "also find sidecars that were undone since that version")
-    .option("--config <file>", "the config file (default: the nearest .native-sidecars.yaml)")
+    .option("--config <file>", "a config file; may be repeated (default: the nearest .native-sidecars.yaml)", collect)
     .option("--exclude <pattern>", "leave out these paths, written as in .gitignore; may be repeated", collect)
     .option("--only-manifests", "pass over named files that are chart templates or not Kubernetes")
     .option("--render", "run helm on each chart and kustomize on each kustomization, and judge what they print")

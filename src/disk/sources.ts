@@ -1,7 +1,7 @@
 // Expands the files, folders and globs on a command line, and reads them.
 import { existsSync, realpathSync, statSync } from "node:fs";
-import { causeOf, type ProblemSink } from "./problem.ts";
-import { reportedNameOf, readSource, STDIN, type Input, type Source } from "./read.ts";
+import { causeOf, type FileProblem, type ProblemSink } from "./problem.ts";
+import { isFile, reportedNameOf, readSource, STDIN, type Input, type Source } from "./read.ts";
 import { chartOf, isChartTemplates, renderFirst } from "./templates.ts";
 
 export interface Selection {
@@ -28,10 +28,14 @@ export async function inputsOf(
   return [...inputs.values()];
 }
 
-/** `isPatch` tells whether a kustomization lists a file as a patch. */
+interface ReadOptions extends Selection {
+  /** Whether a kustomization lists a file as a patch. */
+  readonly isPatch?: (path: string) => Promise<boolean>;
+}
+
 export async function* sourcesOf(
   inputs: readonly Input[],
-  { allowEmpty, isPatch }: Selection & { readonly isPatch?: (path: string) => Promise<boolean> },
+  { allowEmpty, isPatch }: ReadOptions,
   onProblem: ProblemSink,
 ): AsyncGenerator<Source> {
   for (const input of inputs) {
@@ -47,6 +51,34 @@ export async function* sourcesOf(
       yield { ...source, isPatch: true };
     }
   }
+}
+
+/**
+ * Shows every source to `preview`, and then returns them as `sourcesOf` does. Files are read twice, so that a large
+ * folder is never in memory at once. Stdin and pipes can be read only once, so their text is kept.
+ */
+export async function previewedSourcesOf(
+  inputs: readonly Input[],
+  options: ReadOptions,
+  preview: (source: Source) => void,
+  onProblem: ProblemSink,
+): Promise<AsyncIterable<Source>> {
+  const kept = new Map<Input, { source?: Source; problems: FileProblem[] }>();
+  for (const input of inputs) {
+    const problems: FileProblem[] = [];
+    let source: Source | undefined;
+    for await (source of sourcesOf([input], options, (problem) => problems.push(problem))) preview(source);
+    if (inputs.length === 1 || input.path === STDIN || !isFile(input.path)) kept.set(input, { source, problems });
+  }
+  async function* again(): AsyncGenerator<Source> {
+    for (const input of inputs) {
+      const first = kept.get(input);
+      first?.problems.forEach(onProblem);
+      if (first?.source) yield first.source;
+      if (!first) yield* sourcesOf([input], options, onProblem);
+    }
+  }
+  return again();
 }
 
 async function expand(path: string, { exclude, onlyManifests }: Selection, onProblem: ProblemSink): Promise<Input[]> {

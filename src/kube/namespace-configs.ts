@@ -1,7 +1,6 @@
 // A namespace's own config: read once for a command, or followed by the webhook and the watcher.
-import { printable } from "../base/text.ts";
-import { ignoredEntriesIn, withNamespaceConfig, type Config, type NamespaceConfig } from "../detect/scope/config.ts";
-import { isMistake, parseConfig } from "../config/parse.ts";
+import { withNamespaceConfig, type Config } from "../detect/scope/config.ts";
+import { configIn, type StoredConfig } from "../config/config-map.ts";
 import { hasCode, type Api, type ApiError } from "./api.ts";
 import type { Notice } from "./events.ts";
 import { follow } from "./follow.ts";
@@ -11,7 +10,6 @@ import type { ConfigMap } from "./objects.ts";
 import { createPacer } from "./pacer.ts";
 import { find, listAll } from "./resources.ts";
 
-export const CONFIG_KEY = "config.yaml";
 /** With this selector, RBAC can limit a list or a watch to the one name. */
 const BY_NAME = { fieldSelector: `metadata.name=${NAME}` };
 
@@ -19,26 +17,6 @@ const PROBLEMS = {
   broken: { reason: "InvalidConfig", summary: "a namespace's config is broken" },
   ignored: { reason: "IgnoredConfigEntry", summary: "a config entry is ignored" },
 };
-
-export interface StoredConfig {
-  readonly config: NamespaceConfig | "broken";
-  /** What is wrong, where, and what follows from it. A valid config has a problem if an entry is ignored. */
-  readonly problem?: string;
-}
-
-function broken(mistake: string): StoredConfig {
-  const effect = "Until it is mended, only annotations act in this namespace.";
-  return { config: "broken", problem: `ConfigMap ${NAME}${printable(mistake)}. ${effect}` };
-}
-
-export function configIn({ data = {} }: ConfigMap): StoredConfig {
-  const text = data[CONFIG_KEY];
-  if (text === undefined && Object.keys(data).length > 0) return broken(` has no key ${CONFIG_KEY}`);
-  const parsed = parseConfig(text ?? "", "namespace");
-  if (isMistake(parsed)) return broken(`, ${CONFIG_KEY}, line ${parsed.line}: ${parsed.message}`);
-  const ignored = ignoredEntriesIn(parsed);
-  return { config: parsed, problem: ignored && `ConfigMap ${NAME}, ${CONFIG_KEY}: ${ignored}` };
-}
 
 /** The configs of one namespace or of all, by namespace. @throws ApiError 403 if they may not be read. */
 export async function readNamespaceConfigs(api: Api, namespace?: string): Promise<Map<string, StoredConfig>> {

@@ -7,7 +7,7 @@ import { removeWorkarounds } from "../unwrap/remove.ts";
 import { analyze } from "../detect/analyze.ts";
 import type { Workload } from "../workload/workload.ts";
 import { rewrite } from "../yaml/edit/rewrite.ts";
-import type { FileKnowledge } from "./knowledge.ts";
+import { configFor, type FileKnowledge } from "./knowledge.ts";
 import { documentsIn, type SourceText } from "./documents.ts";
 import type { FileProblem, ProblemSink } from "../disk/problem.ts";
 import { SourceError } from "../yaml/source-error.ts";
@@ -77,7 +77,7 @@ export function fixText(source: SourceText, options: FixOptions, onProblem: Prob
 
 export function planFix(workload: Workload, file: string, options: FixOptions): PlannedFix {
   const { previousOf, scripts, wait = false } = options;
-  const config = wait ? { ...options.config, waitFor: true } : options.config;
+  const config = { ...configFor(workload, options), ...(wait && { waitFor: true }) };
   const knowledge = { config, scripts, previous: previousOf?.(workload, file) };
   const { analysis, patch, removed, cautions } = options.removeWorkarounds
     ? removeWorkarounds(workload, knowledge)

@@ -14,12 +14,12 @@ interface Flags {
 }
 
 interface CliFlags extends Flags {
-  readonly config?: string;
+  readonly config?: readonly string[];
   readonly after?: number;
 }
 
-const wordsFor = (flags: Record<string, string | undefined>): string[] =>
-  Object.entries(flags).flatMap(([flag, value]) => (value ? [`--${flag}=${value}`] : []));
+const wordsFor = (flags: Record<string, string | readonly string[] | undefined>): string[] =>
+  Object.entries(flags).flatMap(([flag, value]) => (value ? [value].flat().map((one) => `--${flag}=${one}`) : []));
 
 /** The flags that chose the cluster are repeated, so that a pasted command cannot reach another one. */
 export function kubectlFor({ kubeconfig, context }: Flags = {}): Kubectl {

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { openApi } from "../../src/kube/api.ts";
-import { configIn, followNamespaceConfigs, readNamespaceConfigs } from "../../src/kube/namespace-configs.ts";
+import { configIn } from "../../src/config/config-map.ts";
+import { followNamespaceConfigs, readNamespaceConfigs } from "../../src/kube/namespace-configs.ts";
 import { mockApi, refusal } from "../support/mock-api.js";
 
 const HELPERS = "helpers:\n  - image: example.com/tunnel\n";

@@ -86,7 +86,7 @@ test("importing the package starts nothing, and loads neither fastify nor the Ku
   // Anything left running would keep the process from ending.
   const output = execFileSync(process.execPath, ["--input-type=module", "-e", script], { cwd: ROOT, timeout: 50_000 });
   const packages = new Set(String(output).match(/^(?!node:)[^.\n].*/gm));
-  expect([...packages].sort()).toEqual(["fast-json-patch", "native-sidecars", "unbash"]);
+  expect([...packages].sort()).toEqual(["ajv", "fast-json-patch", "native-sidecars", "unbash"]);
 });
 
 test("the published types take the Kubernetes client's objects", () => {

@@ -11,12 +11,16 @@ export interface CheckArguments extends FileArguments {
 }
 
 export async function runCheck(paths: readonly string[], options: CheckArguments, version: string): Promise<number> {
-  const { projects, sources, problems, onProblem, optionsFor, finish } = await startRun("check", paths, options);
+  const { projects, renderer, sources, problems, onProblem, optionsFor, finish } = await startRun(
+    "check",
+    paths,
+    options,
+  );
   const { mode, watcherFinishes } = options;
   const workloads: CheckedWorkload[] = [];
   for (const project of projects) {
-    const { renderProject, checkRendering } = await import("../files/rendered.ts");
-    for (const rendering of renderProject(project, onProblem) ?? [])
+    const { checkRendering } = await import("../files/rendered.ts");
+    for (const rendering of renderer?.render(project, onProblem) ?? [])
       workloads.push(...checkRendering(rendering, { ...(await optionsFor(rendering.file)), mode, watcherFinishes }));
   }
   for await (const source of sources) {

@@ -1,11 +1,12 @@
 // What `scan`, `why` and `finish` judge by. By default that is what the webhook judges by, so that they agree with it.
 import { quote } from "../../base/text.ts";
+import { configIn, type StoredConfig } from "../../config/config-map.ts";
 import { ignoredEntriesIn, withNamespaceConfig, type Config } from "../../detect/scope/config.ts";
-import { findConfig, loadConfig } from "../../disk/config-files.ts";
+import { findConfig, loadConfig, loadConfigs } from "../../disk/config-files.ts";
 import { unless, type Api } from "../../kube/api.ts";
 import { installedConfig, readInstallation, type Installation } from "../../kube/installation.ts";
 import { NAME } from "../../kube/names.ts";
-import { configIn, readNamespaceConfigs, type StoredConfig } from "../../kube/namespace-configs.ts";
+import { readNamespaceConfigs } from "../../kube/namespace-configs.ts";
 import type { ConfigMap } from "../../kube/objects.ts";
 import { listAll } from "../../kube/resources.ts";
 import { cliFor, type CommandWriter } from "../../outcome/kubectl.ts";
@@ -15,7 +16,7 @@ import type { ClusterArguments } from "./connect.ts";
 
 export interface JudgingArguments extends ClusterArguments {
   readonly after: number;
-  readonly config?: string;
+  readonly config?: readonly string[];
 }
 
 export interface JudgingOptions {
@@ -45,7 +46,7 @@ type OwnConfigs = ReadonlyMap<string, StoredConfig>;
 /** `namespace` is undefined for all. */
 export async function liveJudging(api: Api, namespace: string | undefined, flags: JudgingArguments): Promise<Judging> {
   const warnings: string[] = [];
-  const named = flags.config === undefined ? undefined : await loadConfig(flags.config);
+  const named = flags.config === undefined ? undefined : await loadConfigs(flags.config);
   const installation = await readInstallation(api).catch(unless(403));
   const installed = installation && (await readInstalled(api, installation, named));
   if (!named && !installed)
@@ -70,7 +71,7 @@ async function readInstalled(api: Api, installation: Installation, named: Config
 }
 
 export async function savedJudging(configMaps: readonly ConfigMap[], flags: JudgingArguments): Promise<Judging> {
-  const cluster = flags.config === undefined ? await nearestConfig() : await loadConfig(flags.config);
+  const cluster = flags.config === undefined ? await nearestConfig() : await loadConfigs(flags.config);
   const ours = configMaps.filter((one) => nameOf(one) === NAME);
   const now = new Date();
   const own = new Map(ours.map((one) => [namespaceOf(one), configIn(one)]));

@@ -2,7 +2,8 @@
 import { once } from "node:events";
 import { InvalidArgumentError, Option, type Command } from "commander";
 import type { Logger } from "pino";
-import { ignoredEntriesIn, type Config } from "../../detect/scope/config.ts";
+import type { Config } from "../../detect/scope/config.ts";
+import { collect } from "../flags.ts";
 
 /** Time for the log to write its last batch before a forced exit. */
 const LAST_WRITE_MS = 1000;
@@ -16,7 +17,7 @@ export const integer = (min: number, max: number) => (text: string) => {
 export const port = integer(0, 65535);
 
 export interface LongRunFlags {
-  readonly config?: string;
+  readonly config?: readonly string[];
   readonly logLevel: string;
 }
 
@@ -26,7 +27,7 @@ export const addLongRunCommand = (program: Command, name: string, description: s
     .description(description)
     .option("--health-port <port>", "HTTP port for /healthz, /readyz and /metrics", port, 8080)
     .option("--host <address>", "address to listen on (default: all)")
-    .option("--config <file>", "config file")
+    .option("--config <file>", "a config file; may be repeated", collect)
     .addOption(
       new Option("--log-level <level>", "the least severe lines to log")
         .choices(["trace", "debug", "info", "warn", "error", "fatal", "silent"])
@@ -35,15 +36,17 @@ export const addLongRunCommand = (program: Command, name: string, description: s
 
 /** `stop` resolves on SIGTERM or SIGINT. */
 export async function runUntilStopped(
-  { config: file, logLevel }: LongRunFlags,
+  { config: files, logLevel }: LongRunFlags,
   run: (config: Config | undefined, log: Logger, stop: Promise<unknown>) => Promise<void>,
 ): Promise<void> {
   const stop = Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
-  const config = file === undefined ? undefined : await (await import("../../disk/config-files.ts")).loadConfig(file);
   const { createLog } = await import("../../server/log.ts");
   const log = createLog(logLevel);
-  const reason = config && ignoredEntriesIn(config);
-  if (reason) log.warn({ file, reason }, "a config entry is ignored");
+  const { loadConfigs } = await import("../../disk/config-files.ts");
+  const warn = (file: string, reason: string): void => {
+    log.warn({ file, reason }, "a config entry is ignored");
+  };
+  const config = files && (await loadConfigs(files, warn));
   await run(config, log, stop);
   // The Kubernetes client cannot cancel a watch that has had no answer yet, and that would keep the process alive.
   setTimeout(() => process.exit(), LAST_WRITE_MS).unref();

@@ -9,7 +9,7 @@ import type { Path } from "../../base/json.ts";
 import { printable, quote } from "../../base/text.ts";
 import type { Mode } from "../../workload/mode.ts";
 import type { ContainerList } from "../../workload/objects.ts";
-import type { FileKnowledge } from "../../manifests/knowledge.ts";
+import { configFor, type FileKnowledge } from "../../manifests/knowledge.ts";
 import { additionsIn } from "../../manifests/additions.ts";
 import { excerptAt, type SourceLine } from "../../manifests/excerpt.ts";
 import {
@@ -95,7 +95,8 @@ export function checkDocuments(
 
 function checkManifest(file: string, document: Document, manifest: Manifest, options: CheckOptions): CheckedWorkload {
   const { workload } = manifest;
-  const { mode, watcherFinishes, config, scripts, previousOf, excerpts, rendering } = options;
+  const { mode, watcherFinishes, scripts, previousOf, excerpts, rendering } = options;
+  const config = configFor(workload, options);
   const previous = previousOf?.(workload, file);
   const { analysis, findings, moved } = report(workload, { mode, watcherFinishes, config, scripts, previous });
   const positionOf = (path: Path): Position =>

@@ -6,20 +6,24 @@ import { showProblem, type FileProblem, type ProblemSink } from "../../disk/prob
 import { STDIN, type Source } from "../../disk/read.ts";
 import type { Project } from "../../projects/render/project.ts";
 import type { RenderOptions } from "../../projects/find.ts";
-import { inputsOf, sourcesOf, type Selection } from "../../disk/sources.ts";
+import { inputsOf, previewedSourcesOf, type Selection } from "../../disk/sources.ts";
 import type { FileKnowledge } from "../../manifests/knowledge.ts";
+import { configMapsIn, namespaceConfigFinder, type FoundConfigMap } from "../../manifests/config-maps.ts";
 import { ScriptCache } from "../../shell/cache.ts";
+import type { Renderer } from "./rendered.ts";
 
 export interface FileArguments extends Selection, RenderOptions {
   readonly against?: string;
-  readonly config?: string;
+  readonly config?: readonly string[];
   readonly render?: boolean;
+  readonly write?: boolean;
 }
 
 export interface FileRun {
-  readonly paths: readonly string[];
   /** The charts and kustomizations to render. */
   readonly projects: readonly Project[];
+  /** Absent without `--render`. */
+  readonly renderer?: Renderer;
   /** The files that are read as they are. */
   readonly sources: AsyncIterable<Source>;
   readonly overlays: OverlayFinder;
@@ -38,6 +42,8 @@ export async function startRun(
   const { against, render, values, set, kubeVersion } = options;
   if (!render && (values ?? set ?? kubeVersion)) throw new Error("--values, --set and --kube-version need --render");
   const paths = named.length > 0 ? named : [render || fstatSync(0).isCharacterDevice() ? "." : STDIN];
+  if (options.write && paths.includes(STDIN))
+    throw new Error("--write needs files or folders, and cannot change stdin");
   const problems: FileProblem[] = [];
   const onProblem: ProblemSink = (problem) => {
     problems.push(problem);
@@ -50,19 +56,33 @@ export async function startRun(
       : await (await import("../../manifests/previous.ts")).loadPrevious(against, paths, onProblem);
   const overlays = overlayFinder(paths);
   const inputs = await inputsOf(paths, options, onProblem);
-  const { projects, plain } = render
-    ? (await import("./rendered.ts")).findProjects(inputs, options, await overlays.all(), command === "fix")
+  const rendered = render ? await import("./rendered.ts") : undefined;
+  const { projects, plain } = rendered
+    ? rendered.findProjects(inputs, options, await overlays.all(), command === "fix")
     : { projects: [], plain: inputs };
   const isPatch = async (path: string) => (await overlays.around(path))?.isPatch(path) === true;
+  // A namespace's ConfigMap may come after its workloads, so all the input is searched for those first.
+  const configMaps: FoundConfigMap[] = [];
+  const search = (isRendered: boolean) => (source: Pick<Source, "file" | "text" | "isPatch">) => {
+    for (const found of configMapsIn(source, isRendered)) configMaps.push(found);
+  };
+  const renderer = rendered?.previewProjects(projects, search(true));
+  const sources = await previewedSourcesOf(plain, { ...options, isPatch }, search(false), onProblem);
+  const namespaceConfigsFor = await namespaceConfigFinder(configMaps, onProblem);
   const scripts = new ScriptCache();
   return {
-    paths,
     projects,
-    sources: sourcesOf(plain, { ...options, isPatch }, onProblem),
+    renderer,
+    sources,
     overlays,
     problems,
     onProblem,
-    optionsFor: async (file) => ({ config: await configFor(file), previousOf, scripts }),
+    optionsFor: async (file) => ({
+      config: await configFor(file),
+      namespaceConfigOf: namespaceConfigsFor(file),
+      previousOf,
+      scripts,
+    }),
     finish(workloads, failed) {
       if (problems.some(({ severity }) => severity === "error")) return 2;
       if (workloads === 0 && !render && skippedAnyFile(problems))

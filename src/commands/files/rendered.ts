@@ -1,7 +1,7 @@
 // `check` and `fix` on one chart or family of kustomizations.
 import { checkDocuments, showWorkload, type CheckedWorkload, type CheckOptions } from "./check.ts";
 import { planFix, type FixOptions, type PlannedFix } from "../../manifests/fix.ts";
-import { showPlace, type ProblemSink } from "../../disk/problem.ts";
+import { showPlace, type FileProblem, type ProblemSink } from "../../disk/problem.ts";
 import type { Source } from "../../disk/read.ts";
 import { changeOf, placeOf, manualStepsOf } from "../../projects/render/change.ts";
 import { RenderError } from "../../projects/render/program.ts";
@@ -10,8 +10,7 @@ import { Workspace } from "../../projects/render/workspace.ts";
 
 export { findProjects } from "../../projects/find.ts";
 
-/** Reports a project that cannot be rendered, and returns `undefined` for it. */
-export function renderProject(project: Project, onProblem: ProblemSink): Rendering[] | undefined {
+function renderProject(project: Project, onProblem: ProblemSink): Rendering[] | undefined {
   try {
     return project.render(new Workspace(), onProblem);
   } catch (error) {
@@ -19,6 +18,41 @@ export function renderProject(project: Project, onProblem: ProblemSink): Renderi
     onProblem({ file: error.file, severity: "error", message: `cannot render it: ${error.message}` });
     return undefined;
   }
+}
+
+/** Parsed, a rendering takes a hundred times the size of its text. Projects past this total are rendered twice. */
+const MAX_KEPT_LENGTH = 2 * 1024 * 1024;
+
+export interface Renderer {
+  /** Reports a project that cannot be rendered, and returns `undefined` for it. */
+  readonly render: (project: Project, onProblem: ProblemSink) => Rendering[] | undefined;
+  /** Call it after a write, since projects may share a file, such as one with values. */
+  readonly forget: () => void;
+}
+
+/** Shows what every project renders to `preview`, before any of it is judged. */
+export function previewProjects(projects: readonly Project[], preview: (rendering: Rendering) => void): Renderer {
+  const kept = new Map<Project, { renderings?: Rendering[]; problems: FileProblem[] }>();
+  let length = 0;
+  for (const project of projects) {
+    const problems: FileProblem[] = [];
+    const renderings = renderProject(project, (problem) => problems.push(problem));
+    if (length < MAX_KEPT_LENGTH) kept.set(project, { renderings, problems });
+    for (const rendering of renderings ?? []) {
+      preview(rendering);
+      length += rendering.text.length;
+    }
+  }
+  return {
+    render(project, onProblem) {
+      const first = kept.get(project);
+      first?.problems.forEach(onProblem);
+      return first ? first.renderings : renderProject(project, onProblem);
+    },
+    forget: () => {
+      kept.clear();
+    },
+  };
 }
 
 export function checkRendering(rendering: Rendering, options: CheckOptions): CheckedWorkload[] {

@@ -14,7 +14,7 @@ import { parseDocument } from "../../yaml/document.ts";
 import { splitDocuments } from "../../yaml/split.ts";
 import { retryOnConflict, type Api } from "../../kube/api.ts";
 import { FIELD_MANAGER, NAME } from "../../kube/names.ts";
-import { CONFIG_KEY, configIn } from "../../kube/namespace-configs.ts";
+import { CONFIG_KEY, configIn } from "../../config/config-map.ts";
 import type { ConfigMap } from "../../kube/objects.ts";
 import { find, pathOf } from "../../kube/resources.ts";
 import { mayBeStopped } from "../../outcome/analysis.ts";

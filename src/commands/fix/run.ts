@@ -3,14 +3,13 @@ import { encode, UTF_8 } from "../../disk/encoding.ts";
 import { fixText, type FixOptions } from "../../manifests/fix.ts";
 import { looksLikeKubernetes } from "../../manifests/documents.ts";
 import { showPlace, showProblem } from "../../disk/problem.ts";
-import { STDIN, STDIN_NAME, type Source } from "../../disk/read.ts";
+import { STDIN_NAME, type Source } from "../../disk/read.ts";
 import type { Project } from "../../projects/render/project.ts";
 import { formatWorkloads } from "../check/text.ts";
 import { hasColour, startRun, printToStderr, type FileArguments, type FileRun } from "../files/input.ts";
 import { describePlan } from "./text.ts";
 
 export interface FixArguments extends FileArguments, Pick<FixOptions, "wait" | "removeWorkarounds"> {
-  readonly write?: boolean;
   readonly diff?: boolean;
 }
 
@@ -24,8 +23,6 @@ interface FixResult {
 
 export async function runFix(named: readonly string[], options: FixArguments): Promise<number> {
   const run = await startRun("fix", named, options);
-  if (options.write && run.paths.includes(STDIN))
-    throw new Error("--write needs files or folders, and cannot change stdin");
   const printed: FixResult["printed"][number][] = [];
   let workloads = 0;
   let errorsRemain = false;
@@ -69,9 +66,9 @@ async function fixFile(source: Source, run: FileRun, options: FixArguments): Pro
 }
 
 async function fixRendered(project: Project, run: FileRun, options: FixArguments): Promise<FixResult | undefined> {
-  const { renderProject, fixProject, checkRendering } = await import("../files/rendered.ts");
+  const { fixProject, checkRendering } = await import("../files/rendered.ts");
   const known = run.problems.length;
-  const before = renderProject(project, run.onProblem);
+  const before = run.renderer?.render(project, run.onProblem);
   if (!before || run.problems.slice(known).some(({ severity }) => severity === "error")) return undefined;
   const byFile = new Map<string, FixOptions>();
   for (const { file } of before) byFile.set(file, await fixOptionsFor(file, run, options));
@@ -99,6 +96,7 @@ async function writeOrDiff(changes: readonly { source: Source; text: string }[],
     for (const { source, text } of changes) process.stdout.write(formatDiff(source, text));
   }
   if (!options.write) return true;
+  run.renderer?.forget();
   const { replaceFiles } = await import("../../disk/write.ts");
   const problems = await replaceFiles(
     changes.map(({ source, text }) => ({

@@ -58,6 +58,9 @@ export interface Config {
   readonly annotationsOnly?: boolean;
 }
 
+/** The ConfigMap that holds a namespace's own config. */
+export const CONFIG_MAP_NAME = "native-sidecars";
+
 /** What a namespace's ConfigMap may hold. */
 export type NamespaceConfig = Pick<Config, "helpers" | "work">;
 
