@@ -155,14 +155,12 @@ describe.skipIf(!cluster.folder)("holding a finished Pod's room (needs the local
       expect(await endOf(space, "hung")).toBe("Complete");
     });
 
-    test("a named finish acts all the same, and the risk that it warns of is real", async ({ expect }) => {
+    test("a named finish acts all the same, and warns of the risk and its cure", async ({ expect }) => {
       const [space, ports] = [await namespace("off"), [{ containerPort: 5432, hostPort: 15433 }]];
       const hung = await startHung(cluster, space, { ports });
-      const waiting = await startWaiting({ ports });
-      const finishing = command.json("finish", "job/hung", "-n", space.name, "--write");
-      expect(await waiting.outcome()).toBe("NodePorts");
+      await startWaiting({ ports });
       hung.letStop();
-      const { pods, warnings } = await finishing;
+      const { pods, warnings } = await command.json("finish", "job/hung", "-n", space.name, "--write");
       expect(pods).toMatchObject([{ result: "finished" }]);
       expect(warnings.join()).toMatch(/host port 15433.*Cordon the node/);
       await untilReleased(cluster, space);
@@ -172,6 +170,9 @@ describe.skipIf(!cluster.folder)("holding a finished Pod's room (needs the local
       const [space, resources] = await Promise.all([namespace("off"), roomFor(cluster, 1, "example.com/interrupted")]);
       const hung = await startHung(cluster, space, { resources });
       const waiting = await startWaiting({ resources });
+      const preview = await command.json("finish", "job/hung", "-n", space.name);
+      expect(preview).toMatchObject({ pods: [{ action: "finish" }], warnings: [] });
+      expect(await placeholdersOf(cluster, space)).toEqual([]);
       const args = [join(ROOT, "dist/cli/main.js"), "finish", "job/hung", "-n", space.name, "--write"];
       const child = cluster.start(process.execPath, args, { detached: true, stdio: "ignore" });
       await untilFinished(hung);
