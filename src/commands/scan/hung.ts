@@ -74,7 +74,7 @@ export function hungPods({ optionsFor, cli }: Judging, observe: (pod: Pod) => Pr
     const images = sharedList(imagesIn(hang));
     const seen = [hang.reason, advice.about?.reason, inspection?.state, inspection?.sign, ...containers, ...images];
     // A number stands for the long part, which many groups have in common.
-    const key = `${keyOf(group)} ${numberOf(seen.join(" "))}`;
+    const key = [keyOf(group), numberOf(seen.join(" "))].join(" ");
     const found = groups.get(key) ?? {
       ...group,
       reason: hang.reason,

@@ -3,7 +3,7 @@ import type { Analysis } from "../../../detect/analysis.ts";
 import { matches } from "../../../detect/evidence/configured.ts";
 import { phrasesOf } from "../../../detect/evidence/evidence.ts";
 import { NO_SIGN } from "../../../detect/evidence/hints.ts";
-import type { HelperEntry } from "../../../detect/scope/config.ts";
+import type { ContainerMatch, HelperEntry } from "../../../detect/scope/config.ts";
 import type { ContainerVerdict } from "../../../detect/verdict.ts";
 import { mayBeStopped } from "../../../outcome/analysis.ts";
 import type { Diagnosis } from "../../../outcome/diagnosis.ts";
@@ -35,15 +35,21 @@ export interface Candidate {
 /** A suspect that is finished after the long wait is among them: with an entry it is moved, and never hangs. */
 const needsEntry = (one: ContainerVerdict): boolean => !mayBeStopped(one) || one.verdict === "suspect";
 
+type Runs = Pick<ContainerMatch, "image" | "command" | "args">;
+
 /** An entry also matches behind a mirror's prefix, so only the last part of an image's name is sure to be equal. */
-const shelfOf = (image: string | undefined): string => baseName(parseImage(image).name);
+const imageKey = ({ image }: Runs): string => baseName(parseImage(typeof image === "string" ? image : "").name);
+const commandKey = (runs: Runs): string => JSON.stringify([imageKey(runs), runs.command ?? [], runs.args ?? []]);
+
+/** One image may have thousands of commands, so a container is compared only with the entries that could match it. */
+const shelfOf = (entry: HelperEntry): string => (commandKey(entry).includes("*") ? imageKey(entry) : commandKey(entry));
 
 export function createCandidates() {
   const shelves = new Map<string, Map<string, Candidate>>();
 
   function candidateFor(entry: HelperEntry, one: ContainerVerdict): Candidate {
-    const shelf = shelves.get(shelfOf(entry.image)) ?? new Map<string, Candidate>();
-    shelves.set(shelfOf(entry.image), shelf);
+    const shelf = shelves.get(shelfOf(entry)) ?? new Map<string, Candidate>();
+    shelves.set(shelfOf(entry), shelf);
     const key = JSON.stringify([entry.image, entry.command, entry.args, entry.name]);
     const candidate = shelf.get(key) ?? {
       entry,
@@ -71,16 +77,17 @@ export function createCandidates() {
     );
   }
 
-  /** Analysis is the costly part, and most workloads have no candidate's image. */
-  const mayMatch = (containers: readonly { readonly image?: string }[]): boolean =>
-    containers.some(({ image }) => typeof image === "string" && shelves.has(shelfOf(image)));
+  const near = (container: Runs): Candidate[] =>
+    [imageKey(container), commandKey(container)].flatMap((key) => [...(shelves.get(key)?.values() ?? [])]);
+
+  /** Analysis is the costly part, and most workloads have no container like a candidate. */
+  const mayMatch = (containers: readonly Runs[]): boolean => containers.some((one) => near(one).length > 0);
 
   /** The entries have a command, and so apply to no init container. */
   function matching(one: ContainerVerdict, { pod }: Analysis): Candidate[] {
     if (one.list !== "containers") return [];
     const process = pod.processOf(one);
-    const shelf = shelves.get(baseName(process.image.name));
-    return [...(shelf?.values() ?? [])].filter(({ entry }) => matches(entry, process));
+    return near(process.container).filter(({ entry }) => matches(entry, process));
   }
 
   const all = (): Candidate[] => [...shelves.values()].flatMap((shelf) => [...shelf.values()]);

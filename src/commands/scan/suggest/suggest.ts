@@ -8,7 +8,7 @@ import type { ContainerVerdict } from "../../../detect/verdict.ts";
 import type { Api } from "../../../kube/api.ts";
 import { createObserver } from "../../../kube/observe.ts";
 import { isHelper } from "../../../outcome/analysis.ts";
-import { diagnose } from "../../../outcome/diagnosis.ts";
+import { diagnose, type Diagnosis } from "../../../outcome/diagnosis.ts";
 import { asBeforeFinish, exitedByItself, stoppedAt } from "../../../outcome/own-exit.ts";
 import { wasFinished } from "../../../outcome/pod.ts";
 import { conditionOf, hasEnded, jobOf, nameOf } from "../../../outcome/status.ts";
@@ -60,43 +60,63 @@ function objectTo(candidate: Candidate, kind: BatchKind, object: LiveObject, nam
   candidate.objection ??= `In ${kind} ${namespaceOf(object)}/${nameOf(object)}, ${quote(name)} ${because}`;
 }
 
+interface Sighting {
+  readonly pod: Pod;
+  readonly diagnosis: Diagnosis;
+  /** A Service that selects the Pod. */
+  readonly service: string | undefined;
+  /** For how long the work has been outlived. */
+  readonly seconds: number;
+}
+
+const isAtRest = ({ diagnosis }: Sighting): boolean => diagnosis.inspection?.state === "at-rest";
+
 function finder(api: Api, candidates: Candidates, { optionsFor }: Judging) {
   const observer = createObserver(api, SERVICES_MS);
   let waitingPods = 0;
 
-  /** @param finishedAt is set for a Pod that no longer hangs. That counts only if it was found at rest. */
-  async function visit(pod: Pod, finishedAt?: Date): Promise<void> {
-    const options = { ...optionsFor(pod), ...(finishedAt && { now: finishedAt }), delaySeconds: 0 };
+  /** Undefined unless a container of which we are not certain outlives the work. */
+  async function sightingIn(pod: Pod, now: Date): Promise<Sighting | undefined> {
+    const options = { ...optionsFor(pod), now, delaySeconds: 0 };
     const first = diagnose(pod, options);
-    if (first?.hang.reason !== "LikelyHelper" && first?.hang.reason !== "HelperStillRunning") return;
-    if (!first.hang.mayPass) return;
+    if (!first?.hang.mayPass || !["LikelyHelper", "HelperStillRunning"].includes(first.hang.reason)) return undefined;
     const { services } = await observer.services(pod);
-    const { inspection } = first.inspection ? (diagnose(pod, options, { services }) ?? first) : first;
-    if (inspection?.state !== "at-rest" && (finishedAt ?? !first.isHung)) {
-      if (!finishedAt) waitingPods++;
-      return;
-    }
-    const [service] = typeof services === "object" ? services : [];
-    const found = candidates.add(first);
-    for (const candidate of new Set(found.values())) if (!finishedAt) addHeld(candidate.held, heldBy(pod));
+    const diagnosis = (first.inspection && diagnose(pod, options, { services })) ?? first;
+    const service = typeof services === "object" ? services[0] : undefined;
+    return { pod, diagnosis, service, seconds: secondsBetween(first.hang.since, now) };
+  }
+
+  function record({ pod, diagnosis, service, seconds }: Sighting): Set<Candidate> {
+    const { inspection } = diagnosis;
+    const found = candidates.add(diagnosis);
     for (const [name, candidate] of found) {
       candidate.names.add(name);
       candidate.runs.add(jobOf(pod)?.uid ?? `${namespaceOf(pod)}/${nameOf(pod)}`);
-      candidate.longestSeconds = Math.max(candidate.longestSeconds, secondsBetween(first.hang.since, options.now));
+      candidate.longestSeconds = Math.max(candidate.longestSeconds, seconds);
       if (service) objectTo(candidate, "Pod", pod, name, `is behind the Service ${quote(service)}`);
       if (inspection?.container !== name) continue;
       if (inspection.state === "at-rest") candidate.atRest ??= inspection.text;
       if (inspection.state === "not-at-rest") candidate.notAtRest ??= inspection.text;
     }
+    return new Set(found.values());
   }
 
+  async function visitUnfinished(pod: Pod): Promise<void> {
+    const sighting = await sightingIn(pod, optionsFor(pod).now);
+    if (!sighting) return;
+    if (!sighting.diagnosis.isHung && !isAtRest(sighting)) waitingPods++;
+    else for (const { held } of record(sighting)) addHeld(held, heldBy(pod));
+  }
+
+  /** A Pod that no longer hangs counts only if it was found at rest. */
   async function visitFinished(pod: Pod): Promise<void> {
     if (!wasFinished(pod) || !pod.spec?.ephemeralContainers) return;
     const { now } = optionsFor(pod);
-    await visit(asBeforeFinish(pod, now), new Date(Math.min(stoppedAt(pod, now), now.getTime())));
+    const sighting = await sightingIn(asBeforeFinish(pod, now), new Date(Math.min(stoppedAt(pod, now), now.getTime())));
+    if (sighting && isAtRest(sighting)) record(sighting);
   }
 
-  return { visitUnfinished: (pod: Pod) => visit(pod), visitFinished, waitingPods: () => waitingPods };
+  return { visitUnfinished, visitFinished, waitingPods: () => waitingPods };
 }
 
 type Matched = ReadonlyMap<ContainerVerdict, readonly Candidate[]>;
