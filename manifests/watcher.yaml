@@ -147,6 +147,8 @@ spec:
             - --delay-seconds=60
             - --after-seconds=600
             - --pods-per-second=10
+            - --inspect-seconds=300
+            - "--inspect-image=docker.io/library/busybox:1.37.0"
           ports:
             - name: metrics
               containerPort: 8080

@@ -31,7 +31,14 @@ watcher:
   delaySeconds: 60
   # The same for a helper that a workaround should stop. An unknown container is reported after this time.
   afterSeconds: 600
-  # The most Pods that a replica finishes or reports in a second.
+  # Then looks inside its Pod with an ephemeral container, in the same modes. With `finish`, ends the Pod if that
+  # container served the work and is at rest. That is strong evidence and no proof: see docs/reference/inspection.md.
+  inspect: false
+  # How long it must be at rest.
+  inspectSeconds: 300
+  # A busybox image. It is pulled with the Pod's own secrets.
+  inspectImage: docker.io/library/busybox:1.37.0
+  # The most Pods that a replica finishes, inspects or reports in a second.
   podsPerSecond: 10
   replicas: 1
   resources:

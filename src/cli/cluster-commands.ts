@@ -3,6 +3,8 @@ import { parseDuration } from "../base/time.ts";
 import type { ClusterArguments } from "../commands/cluster/connect.ts";
 import type { FinishArguments } from "../commands/finish/run.ts";
 import { collect } from "../commands/flags.ts";
+import { integer } from "../commands/daemon/run-until-stopped.ts";
+import { MAX_INSPECT_SECONDS, MIN_INSPECT_SECONDS } from "../inspection/inspector.ts";
 import type { RevertArguments } from "../commands/revert/run.ts";
 import type { ScanArguments } from "../commands/scan/run.ts";
 import type { WhyArguments } from "../commands/why/run.ts";
@@ -48,7 +50,14 @@ const withTarget = (command: Command): Command =>
   withJudging(command)
     .argument("[kind/name]", "job/NAME, pod/NAME or cronjob/NAME")
     .argument("[name]", "the name, if only the kind came first")
-    .option("-f, --filename <file>", "read saved kubectl get -o yaml output; - for stdin; may be repeated", collect);
+    .option("-f, --filename <file>", "read saved kubectl get -o yaml output; - for stdin; may be repeated", collect)
+    .option("--inspect", "look inside the named object's Pods, with an ephemeral container that cannot be removed")
+    .option(
+      "--inspect-seconds <seconds>",
+      "for how long (default: as the installed watcher, or 300)",
+      integer(MIN_INSPECT_SECONDS, MAX_INSPECT_SECONDS),
+    )
+    .option("--inspect-image <image>", "the busybox image that looks (default: as the installed watcher)");
 
 const joined = (target: string | undefined, name: string | undefined) =>
   name === undefined ? target : `${target ?? ""}/${name}`;
@@ -73,17 +82,20 @@ const WHY_HELP = `
 Examples:
   native-sidecars why job/migrate -n shop
   native-sidecars why cronjob/backup -A
+  native-sidecars why job/e2e -n shop --inspect
   kubectl get jobs,pods -o yaml | native-sidecars why -f -
 
 Exit codes: 0 nothing is wrong, 1 it is stuck or has failed, 2 could not run or read.`;
 
 const FINISH_HELP = `
 Only a Pod whose work has exited, and in which nothing but certain helpers runs, is finished. It and its logs stay.
+With --inspect, so is a Pod in which an unknown server is found at rest.
 
 Examples:
   native-sidecars finish -A
   native-sidecars finish job/migrate -n shop --write
   native-sidecars finish cronjob/backup -n shop --helpers tunnel --remember --write
+  native-sidecars finish job/e2e -n shop --inspect --write
   kubectl get pods -o yaml | native-sidecars finish -f -
 
 Exit codes: 0 done, 1 a Pod needs the policy that holds its phase, or lost that phase, 2 could not run, read or write.`;

@@ -20,8 +20,9 @@ export interface Readings {
   readonly datagrams: number;
   /** Packets on loopback in the window. */
   readonly looped: number;
-  /** From the Pod's start until the window. A connection that failed does not count here. */
+  /** The same from the Pod's start until the window, less two for each connection or datagram that was refused. */
   readonly loopedBefore: number;
+  /** Connections that were made in that time. */
   readonly openedBefore: number;
   readonly acceptedBefore: number;
 }

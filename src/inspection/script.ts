@@ -77,11 +77,12 @@ BEGIN {
   ticks = processes() - ticks
   for (port in listening) if (listening[port] == sample && count++ < 8) ports = ports (ports ? "," : "") port
   if (text("/proc/self/mountinfo") ~ /hidepid=/) roots = 0
+  looped = first["lo:"] - 2 * (need(first["Tcp:AttemptFails"]) + need(first["Udp:NoPorts"]) + first["Udp6NoPorts"])
   out = "/dev/termination-log"
   printf "seconds=%d ports=%s roots=%d ticks=%d started=%d ", uptime() - start, ports, roots, ticks, grown("pids") > out
   printf "held=%d opened=%d accepted=%d ", holds, grown("Tcp:ActiveOpens"), grown("Tcp:PassiveOpens") > out
-  printf "datagrams=%d looped=%d loopedBefore=%.0f ", grown("datagrams"), grown("lo:"), first["lo:"] > out
-  printf "openedBefore=%.0f ", first["Tcp:ActiveOpens"] - need(first["Tcp:AttemptFails"]) > out
+  printf "datagrams=%d looped=%d loopedBefore=%.0f ", grown("datagrams"), grown("lo:"), (looped > 0 ? looped : 0) > out
+  printf "openedBefore=%.0f ", first["Tcp:ActiveOpens"] - first["Tcp:AttemptFails"] > out
   printf "acceptedBefore=%.0f end", first["Tcp:PassiveOpens"] > out
 }
 `;

@@ -40,7 +40,7 @@ const SIGNS: readonly Sign[] = [
     isFinal: true,
   },
   {
-    // A failed look-up or a refused connection also puts packets on loopback. A call is opened and accepted in the Pod.
+    // A look-up may also put packets on loopback. A call is both opened and accepted in the Pod.
     id: "was-called",
     holds: (seen) => seen.loopedBefore > 0 && seen.openedBefore > 0 && seen.acceptedBefore > 0,
     otherwise: () => "was never called on loopback",

@@ -16,6 +16,9 @@ export const PLACEHOLDERS = "native-sidecars-placeholders";
 /** The ValidatingAdmissionPolicy that lets only placeholders into that namespace, and keeps them Pending. */
 export const HOLD_ROOM_POLICY = "native-sidecars-hold-room";
 
+/** The ValidatingAdmissionPolicy that lets the watcher add no ephemeral container but its inspector. */
+export const INSPECT_POLICY = "native-sidecars-inspect-only";
+
 export const CONFIGURATIONS = [
   // The validating one is first, since it alone may fail closed.
   { kind: "ValidatingWebhookConfiguration", name: VALIDATING },

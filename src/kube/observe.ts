@@ -36,14 +36,14 @@ export interface Observer {
 }
 
 /** Everything at once, for a caller that knows none of it yet. */
-export async function observeAll(observer: Observer, pod: Pod): Promise<Observed> {
-  const [ofPod, ofCluster] = await Promise.all([observePod(observer, pod), observer.cluster()]);
+export async function observeAll(observer: Observer, pod: Pod, inspects = false): Promise<Observed> {
+  const [ofPod, ofCluster] = await Promise.all([observePod(observer, pod, inspects), observer.cluster()]);
   return { ...ofPod, ...ofCluster };
 }
 
-/** What differs from Pod to Pod. Services bear only on an inspection, so they are read only for a Pod that has had one. */
-export async function observePod({ node, job, services }: Observer, pod: Pod): Promise<Observed> {
-  const isInspected = pod.spec?.ephemeralContainers?.some(({ name }) => numberInName(name) > 0);
+/** What differs from Pod to Pod. Services bear only on an inspection, so they are read only if one is meant or was made. */
+export async function observePod({ node, job, services }: Observer, pod: Pod, inspects = false): Promise<Observed> {
+  const isInspected = inspects || pod.spec?.ephemeralContainers?.some(({ name }) => numberInName(name) > 0);
   const [ofNode, ofJob, ofServices] = await Promise.all([node(pod), job(pod), isInspected ? services(pod) : {}]);
   return { ...ofNode, ...ofJob, ...ofServices };
 }

@@ -1,6 +1,6 @@
 // The Events about a Pod that hangs, or was finished. They go on its Job if it has one, which is where people look.
 import { wordAdvice } from "../outcome/advice.ts";
-import type { Diagnosis } from "../outcome/diagnosis.ts";
+import { restsOnInspection, type Diagnosis } from "../outcome/diagnosis.ts";
 import { describeHang, type Hang } from "../outcome/hang.ts";
 import { kubectlFor, type CommandWriter } from "../outcome/kubectl.ts";
 import { jobOf, nameOf, type LiveObject, type Pod } from "../outcome/status.ts";
@@ -53,15 +53,20 @@ export function hangNotice(pod: Pod, diagnosis: Diagnosis, cli: CommandWriter, r
 }
 
 /** Each Pod that is finished has an Event of its own. */
-export function finishedNotice(pod: LiveObject, { phase, hang }: Diagnosis): Notice {
+export function finishedNotice(pod: LiveObject, diagnosis: Diagnosis): Notice {
+  const { phase, hang } = diagnosis;
   const about = subjectOf(pod);
   const logs = kubectlFor()("logs", nameOf(pod), "-n", about.namespace, "--all-containers");
+  const account = `Pod ${nameOf(pod)} was finished as ${phase}: ${brief(describeHang(hang))}.`;
+  const isInspected = restsOnInspection(diagnosis);
   return {
     about,
     topic: `finished-${pod.metadata?.uid ?? ""}`,
     type: phase === "Succeeded" ? "Normal" : "Warning",
-    reason: "PodFinished",
-    message: `Pod ${nameOf(pod)} was finished as ${phase}: ${brief(describeHang(hang))}. Its logs stay: ${logs}`,
+    reason: isInspected ? "PodFinishedByInspection" : "PodFinished",
+    message: isInspected
+      ? withEntry(`${account} ${diagnosis.inspection?.text ?? ""}.`, hang)
+      : `${account} Its logs stay: ${logs}`,
   };
 }
 
@@ -75,3 +80,31 @@ export function unstoppedNotice(pod: LiveObject, { message, remedy }: Unstopped)
     message: `${brief(message)} ${remedy} ${kubectlFor()("delete", "pod", nameOf(pod), "-n", about.namespace)}`,
   };
 }
+
+/** An entry that is cut short could match more, so one that does not fit is left out. */
+function withEntry(message: string, hang: Hang): string {
+  const config = showConfig(suggestionFor(hang));
+  const whole = `${message} If you know that it is a helper, this config spares the next run the wait: ${config ?? ""}`;
+  return config && whole.length <= MAX_MESSAGE ? whole : message;
+}
+
+/** What an inspector found. A Job gets one Event for each finding, however many Pods and inspections it has. */
+export function inspectionNotice(pod: Pod, { hang, inspection }: Diagnosis): Notice {
+  const { state, sign = "at-rest", text = "" } = inspection ?? {};
+  const message = `Pod ${nameOf(pod)}: ${text}`;
+  return {
+    about: subjectOf(pod),
+    topic: `inspected-${sign}`,
+    type: "Normal",
+    reason: "PodInspected",
+    message: state === "at-rest" ? withEntry(`${message}.`, hang) : `${message}, so it may be work and is left.`,
+  };
+}
+
+export const notInspectedNotice = (pod: Pod, topic: string, cause: string): Notice => ({
+  about: subjectOf(pod),
+  topic: `not-inspected-${topic}`,
+  type: "Warning",
+  reason: "PodNotInspected",
+  message: `Pod ${nameOf(pod)}: ${cause}`,
+});

@@ -99,6 +99,10 @@ export function diagnose(pod: Pod, options: DiagnosisOptions, observed: Observed
 /** If it does, observe the Pod's surroundings and diagnose again: they may forbid that. They never allow more. */
 export const advisesFinish = (diagnosis: Diagnosis | undefined): boolean => diagnosis?.advice.args[0] === "finish";
 
+/** Whether only an inspection lets the asker finish the Pod. */
+export const restsOnInspection = ({ mayFinish, hang }: Diagnosis): boolean =>
+  mayFinish && hang.reason === "LikelyHelper";
+
 /** Whether a finish could end it, if need be on a person's word. */
 const canBeEnded = ({ reason }: Hang): boolean =>
   reason === "HelperStillRunning" || reason === "SidecarKeepsExiting" || reason === "LikelyHelper";

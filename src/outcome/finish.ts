@@ -28,13 +28,18 @@ export function decisionOf(pod: Pod, diagnosis: Diagnosis | undefined, options: 
   return { action: "leave", stops: [], reason: `${situation}; ${whyLeft(diagnosis, options)}`, recheckAt };
 }
 
-function whyLeft({ hang, obstacle, finishAt, inspection }: Diagnosis, { now, helpers = [] }: FinishOptions): string {
+function whyLeft(
+  { hang, isHung, obstacle, finishAt, inspection }: Diagnosis,
+  { now, helpers = [] }: FinishOptions,
+): string {
   if (isInInit(hang) && hang.reason !== "SidecarKeepsExiting") return "a wait in Init is only reported";
   const doubtful = isInInit(hang)
     ? []
     : hang.lingering.filter((one) => !mayBeStopped(one) && !helpers.includes(one.name));
   if (obstacle && inspection?.freshUntil) return obstacle.reason;
-  if (doubtful.length > 0) return `${listNames(doubtful)} may be work`;
+  // For a Pod that counts as hung, the advice says what was seen.
+  const seen = inspection && !isHung ? `. ${inspection.text}` : "";
+  if (doubtful.length > 0) return `${listNames(doubtful)} may be work${seen}`;
   if (obstacle) return obstacle.reason;
   return Number.isFinite(finishAt)
     ? `it can be finished in ${showDuration(Math.ceil((finishAt - now.getTime()) / 1000))}`

@@ -4,7 +4,7 @@ import { instantOf, secondsBetween } from "../base/time.ts";
 import { numberInName, settingsOf, type InspectorSettings } from "../inspection/inspector.ts";
 import { parseReadings } from "../inspection/readings.ts";
 import { findingOf } from "../inspection/signs.ts";
-import { analyzeAs, judgedRuns, mayBeStopped } from "./analysis.ts";
+import { judgedRuns, mayBeStopped } from "./analysis.ts";
 import type { Hang, HangOptions } from "./hang.ts";
 import { whyNotInspectable, type Subject } from "./inspectable.ts";
 import type { Observed } from "./observed.ts";
@@ -56,11 +56,11 @@ export function inspectionOf(
 ): Inspection | undefined {
   const count = Math.max(0, ...(pod.spec?.ephemeralContainers ?? []).map(({ name }) => numberInName(name)));
   if (hang.reason !== "LikelyHelper" || (count === 0 && !options.inspect)) return undefined;
-  const analysis = analyzeAs("Pod", pod, options);
+  const { analysis } = hang;
   const runs = judgedRuns(pod, analysis);
   const container = hang.lingering.find((one) => !mayBeStopped(one) && !options.helpers?.includes(one.name))?.name;
   const target = runs.find(({ name }) => name === container);
-  if (!analysis || !target) return undefined;
+  if (!target) return undefined;
 
   const subject = { pod, analysis, target, others: runs.filter((run) => run !== target), services };
   const unfit = whyNotInspectable(subject);
@@ -83,8 +83,8 @@ function latestLook(subject: Subject, count: number, hang: Hang, { now, inspect 
     pod.status?.ephemeralContainerStatuses?.find((status) => status.name === inspector.name)?.state ?? {};
 
   const isOtherImage = inspect !== undefined && inspect.image !== used.image;
-  if (cannotStartFor(waiting?.reason)) {
-    const cause = printable(`${waiting?.reason ?? ""}: ${waiting?.message ?? "no cause is given"}`);
+  if (waiting && cannotStartFor(waiting.reason)) {
+    const cause = printable([waiting.reason, waiting.message].filter(Boolean).join(": "));
     const text = `The inspector of ${name} cannot start from the image ${quote(used.image)} (${cause})`;
     // The kubelet keeps trying, so only another image is worth another container.
     return isOtherImage ? none : { state: "cannot-start", text, nextAt: Infinity };

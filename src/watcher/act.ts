@@ -3,18 +3,20 @@
 // Two watchers may do this at once. The patch names the Pod's version and an Event has a fixed name, so the API server
 // takes each from only one of them.
 import type { Logger } from "pino";
+import type { InspectorSettings } from "../inspection/inspector.ts";
 import type { Api } from "../kube/api.ts";
 import { createEventSender, type Notice } from "../kube/events.ts";
 import { holdsPhase } from "../kube/finish-pod.ts";
-import { createObserver } from "../kube/observe.ts";
+import { createObserver, observePod } from "../kube/observe.ts";
 import { finishedNotice, hangNotice, topicOf } from "../kube/pod-notices.ts";
 import { retry } from "../kube/retry.ts";
 import { finishHoldingRoom } from "../kube/room/hold.ts";
-import { advisesFinish, type Diagnosis } from "../outcome/diagnosis.ts";
+import { advisesFinish, restsOnInspection, type Diagnosis } from "../outcome/diagnosis.ts";
 import type { CommandWriter } from "../outcome/kubectl.ts";
 import type { Observed } from "../outcome/observed.ts";
 import type { Pod } from "../outcome/status.ts";
 import { requestOf } from "../workload/requests.ts";
+import { createInspector } from "./inspect.ts";
 import type { WatcherMetrics } from "./metrics.ts";
 import type { Duty } from "./pods.ts";
 import type { PodRecord } from "./record.ts";
@@ -29,7 +31,10 @@ export interface ActOptions {
   readonly diagnose: (pod: Pod, observed: Observed) => Diagnosis | undefined;
   readonly cli: CommandWriter;
   readonly configsAreReadable: () => boolean;
-  readonly onError: (task: "finish" | "events", error: unknown) => void;
+  /** Undefined if the watcher does not inspect. */
+  readonly inspect: InspectorSettings | undefined;
+  readonly inspectsIn: (namespace: string) => boolean;
+  readonly onError: (task: "finish" | "inspect" | "events", error: unknown) => void;
 }
 
 interface Attempt {
@@ -38,11 +43,16 @@ interface Attempt {
   readonly refusal?: string;
 }
 
+/** Of what is observed, only a Service can make an inspection worthless. */
+const refusalIn = (diagnosis: Diagnosis | undefined): string | undefined =>
+  diagnosis?.obstacle?.reason ?? (diagnosis?.inspection?.state === "unfit" ? "other Pods may use it" : undefined);
+
 export function createActor(api: Api, options: ActOptions) {
   const { log, metrics, dutyIn, diagnose, cli, configsAreReadable, onError } = options;
   const observer = createObserver(api);
   // The queue has limited the rate already.
   const send = createEventSender(api, { burst: Infinity });
+  const inspect = options.inspect && createInspector(api, { ...options, settings: options.inspect, observer, send });
 
   async function announce(notice: Notice): Promise<void> {
     const report = (error: unknown): void => {
@@ -57,8 +67,8 @@ export function createActor(api: Api, options: ActOptions) {
 
   /** The policy is tried only before a finish, since that takes the right to patch. */
   async function observe(pod: Pod, finishes: boolean): Promise<Observed> {
-    const [node, job] = await Promise.all([observer.node(pod), observer.job(pod)]);
-    return { ...node, ...job, holdsPhase: finishes ? await holdsPhase(api, pod) : undefined };
+    const observed = await observePod(observer, pod);
+    return { ...observed, holdsPhase: finishes ? await holdsPhase(api, pod) : undefined };
   }
 
   async function finish(record: PodRecord, pod: Pod, first: Diagnosis): Promise<Attempt> {
@@ -76,7 +86,7 @@ export function createActor(api: Api, options: ActOptions) {
         // During the calls so far it may have been switched off, or the Pod or its config changed.
         return diagnosis?.mayFinish === true && dutyIn(namespace) === "finish" && record.revision === revision;
       });
-      if (result === "left") return { diagnosis, refusal: diagnosis?.obstacle?.reason };
+      if (result === "left") return { diagnosis, refusal: refusalIn(diagnosis) };
       // A Pod that has changed is visited again at once.
       if (result !== "finished" || !diagnosis) return {};
       record.summary = undefined;
@@ -97,6 +107,7 @@ export function createActor(api: Api, options: ActOptions) {
     metrics.finished.inc({ namespace, phase });
     metrics.freedCpu.inc({ namespace }, requestOf(pod, "cpu"));
     metrics.freedMemory.inc({ namespace }, requestOf(pod, "memory"));
+    if (restsOnInspection(diagnosis)) metrics.finishedByInspection.inc({ namespace, phase });
     for (const warning of warnings) log.warn({ namespace, name }, warning);
     log.info({ namespace, name, phase, stops: hang.lingering.map((one) => one.name) }, "finished");
     await announce(finishedNotice(pod, diagnosis));
@@ -119,6 +130,7 @@ export function createActor(api: Api, options: ActOptions) {
     if (!first.mayFinish || duty === "report") {
       record.obstacle = undefined;
       await report(record, pod, (advisesFinish(first) && diagnose(pod, await observe(pod, false))) || first);
+      await inspect?.(record, pod, first, duty);
       return;
     }
     const { diagnosis, refusal } = await finish(record, pod, first);

@@ -19,6 +19,13 @@ export function createWatcherMetrics() {
   const freedMemory = new Counter(
     define("freed_memory_bytes_total", "The memory that those requested.", ["namespace"]),
   );
+  const inspections = new Counter(define("inspections_total", "Inspectors that it has added.", ["namespace"]));
+  const finishedByInspection = new Counter(
+    define("pods_finished_by_inspection_total", "Finished Pods that an inspection found at rest.", [
+      "namespace",
+      "phase",
+    ]),
+  );
 
   function collect(): void {
     if (!source) return;
@@ -42,6 +49,8 @@ export function createWatcherMetrics() {
     finished,
     freedCpu,
     freedMemory,
+    inspections,
+    finishedByInspection,
     ready: new Gauge(define("watcher_ready", "1 once the watcher has listed the cluster's Pods.")),
     errors: new Counter(define("watcher_errors_total", "Failed calls to the API server.", ["task"])),
     /** The gauges are counted from these records at each scrape. */
@@ -49,10 +58,12 @@ export function createWatcherMetrics() {
       source = { pods, dutyIn };
     },
     /** A series starts at 0, or `increase` would miss its first Pod. It goes with its namespace. */
-    modeChanged(namespace: string, mode: Mode): void {
+    modeChanged(namespace: string, mode: Mode, inspects: boolean): void {
       for (const phase of ["Succeeded", "Failed"]) {
-        if (convertsPods(mode)) finished.inc({ namespace, phase }, 0);
-        else finished.remove({ namespace, phase });
+        for (const counter of inspects ? [finished, finishedByInspection] : [finished]) {
+          if (convertsPods(mode)) counter.inc({ namespace, phase }, 0);
+          else counter.remove({ namespace, phase });
+        }
       }
       for (const freed of [freedCpu, freedMemory]) {
         if (convertsPods(mode)) freed.inc({ namespace }, 0);

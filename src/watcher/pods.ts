@@ -24,6 +24,7 @@ export interface PodOptions extends LoopOptions {
   /** Called after each complete list: at the start, and when the API server cannot resume the watch. */
   readonly onListed: (count: number) => void;
   readonly dutyIn: (namespace: string) => Duty;
+  readonly inspectionDueAt: (record: PodRecord, duty: Duty) => number;
   /** From the Pod alone, since it is called for each of the watch's events. */
   readonly diagnose: (pod: Pod) => Diagnosis | undefined;
   /** Gets a hung Pod that was read just now. If it throws, or leaves an obstacle in the record, it is called again later. */
@@ -54,11 +55,12 @@ export function followPods(api: Api, options: PodOptions): Pods {
     else candidates.delete(record.namespace);
   }
 
-  function dueAt({ summary, reported, retryAt }: PodRecord, duty: Duty): number {
+  function dueAt(record: PodRecord, duty: Duty): number {
+    const { summary, reported, retryAt } = record;
     if (!summary || duty === "none") return Infinity;
     const { hung, finishable, recheckAt = Infinity } = summary;
     const isDue = (finishable && duty === "finish") || (hung && hung.reason !== reported?.reason);
-    return Math.max(isDue ? 0 : recheckAt, retryAt);
+    return Math.max(isDue ? 0 : Math.min(recheckAt, options.inspectionDueAt(record, duty)), retryAt);
   }
 
   function schedule(record: PodRecord): void {

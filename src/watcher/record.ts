@@ -10,6 +10,30 @@ export interface Summary {
   readonly hung: { readonly reason: Hang["reason"]; readonly cpu: number; readonly memory: number } | undefined;
   readonly finishable: boolean;
   readonly recheckAt: number | undefined;
+  readonly look: Look | undefined;
+}
+
+/** How the inspection of a hung Pod stands. */
+export interface Look {
+  readonly inspectAt: number;
+  readonly isAtRest: boolean;
+  /** Tells one outcome from the next. Undefined while there is none. */
+  readonly result: string | undefined;
+}
+
+export interface Inspecting {
+  /** The last `result` that was told in an Event. */
+  told: string | undefined;
+  /** Attempts in a row that added no inspector. */
+  failures: number;
+  retryAt: number;
+}
+
+export function lookOf({ isHung, inspection, inspectAt }: Diagnosis): Look | undefined {
+  if (!isHung || !inspection || inspection.state === "unfit") return undefined;
+  const { state, count } = inspection;
+  const result = state === "none" || state === "running" ? undefined : `${count} ${state}`;
+  return { inspectAt, isAtRest: state === "at-rest", result };
 }
 
 export interface PodRecord {
@@ -24,6 +48,7 @@ export interface PodRecord {
   reported: { readonly reason: Hang["reason"]; readonly topic: string } | undefined;
   /** Why the last attempt to finish it was not made, or failed. */
   obstacle: string | undefined;
+  inspecting: Inspecting | undefined;
   /** Of attempts in a row. */
   failures: number;
   retryAt: number;
@@ -39,6 +64,7 @@ export const recordFor = (pod: Pod): PodRecord => ({
   revision: 0,
   reported: undefined,
   obstacle: undefined,
+  inspecting: undefined,
   failures: 0,
   retryAt: 0,
   timer: undefined,
@@ -54,5 +80,6 @@ export function summarize(pod: Pod, diagnosis: Diagnosis | undefined): Summary |
     hung: hang && { reason: hang.reason, cpu: requestOf(pod, "cpu"), memory: requestOf(pod, "memory") },
     finishable: mayFinish,
     recheckAt: recheckAt?.getTime(),
+    look: diagnosis && lookOf(diagnosis),
   };
 }

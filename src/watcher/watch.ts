@@ -2,6 +2,7 @@
 import { setMaxListeners } from "node:events";
 import type { Logger } from "pino";
 import type { Config } from "../detect/scope/config.ts";
+import { DEFAULT_INSPECTOR } from "../inspection/inspector.ts";
 import type { Api } from "../kube/api.ts";
 import { VALIDATING } from "../kube/names.ts";
 import { followNamespaceConfigs } from "../kube/namespace-configs.ts";
@@ -15,18 +16,22 @@ import { listen } from "../server/listen.ts";
 import { ScriptCache } from "../shell/cache.ts";
 import { convertsPods } from "../workload/mode.ts";
 import { createActor } from "./act.ts";
+import { inspectionDueAt } from "./inspect.ts";
 import { createWatcherMetrics } from "./metrics.ts";
 import { followModes } from "./modes.ts";
 import { followPlaceholders } from "./placeholders.ts";
 import { followPods, type Duty, type Pods } from "./pods.ts";
 
-const TASKS = ["modes", "configs", "pods", "finish", "placeholders", "events"] as const;
+const TASKS = ["modes", "configs", "pods", "finish", "inspect", "placeholders", "events"] as const;
 
 export interface WatchOptions {
   readonly healthPort: number;
   readonly host?: string;
   readonly config?: Config;
   readonly finish?: boolean;
+  readonly inspect?: boolean;
+  readonly inspectSeconds?: number;
+  readonly inspectImage?: string;
   readonly delaySeconds: number;
   readonly afterSeconds: number;
   readonly podsPerSecond: number;
@@ -35,6 +40,9 @@ export interface WatchOptions {
 /** Rejects only if it cannot listen. Every other failure is logged and retried. */
 export async function watch(api: Api, options: WatchOptions, log: Logger, stop: Promise<unknown>): Promise<void> {
   const { config = {}, finish = false, delaySeconds, afterSeconds } = options;
+  const { inspectImage: image = DEFAULT_INSPECTOR.image, inspectSeconds: seconds = DEFAULT_INSPECTOR.seconds } =
+    options;
+  const inspect = options.inspect ? { image, seconds } : undefined;
   const metrics = createWatcherMetrics();
   const tasks = new AbortController();
   // Each of the four watches listens to it several times, which Node.js would report as a leak.
@@ -61,7 +69,7 @@ export async function watch(api: Api, options: WatchOptions, log: Logger, stop: 
       followModes(api, {
         ...taskOptions("modes"),
         onChange(namespace, mode) {
-          if (finish) metrics.modeChanged(namespace, mode);
+          if (finish) metrics.modeChanged(namespace, mode, inspect !== undefined);
           pods?.dutyChanged(namespace);
         },
         onInstalled(installed) {
@@ -89,10 +97,13 @@ export async function watch(api: Api, options: WatchOptions, log: Logger, stop: 
     }
     // The newer config may call any container work. The namespace's Pods are visited again once it is in force.
     const dutyNowIn = (namespace: string): Duty => (isOutdated(namespace) ? "none" : dutyIn(namespace));
+    // An inspector changes the Pod, which the modes that only warn never do.
+    const inspectsIn = (namespace: string): boolean =>
+      inspect !== undefined && configsAreReadable && !isOutdated(namespace) && convertsPods(modeIn(namespace));
     function diagnoseNow(pod: Pod, observed?: Observed) {
       const inForce = configOf(pod.metadata?.namespace ?? "");
       const now = new Date(api.now());
-      return diagnose(pod, { config: inForce, scripts, now, delaySeconds, afterSeconds }, observed);
+      return diagnose(pod, { config: inForce, scripts, now, delaySeconds, afterSeconds, inspect }, observed);
     }
 
     pods = followPods(api, {
@@ -102,6 +113,7 @@ export async function watch(api: Api, options: WatchOptions, log: Logger, stop: 
         log.info({ pods: count }, "listed");
       },
       dutyIn: dutyNowIn,
+      inspectionDueAt: (record, duty) => (inspectsIn(record.namespace) ? inspectionDueAt(record, duty) : Infinity),
       diagnose: diagnoseNow,
       act: createActor(api, {
         log,
@@ -110,6 +122,8 @@ export async function watch(api: Api, options: WatchOptions, log: Logger, stop: 
         diagnose: diagnoseNow,
         cli: cliFor({ after: afterSeconds }),
         configsAreReadable: () => configsAreReadable,
+        inspect,
+        inspectsIn,
         onError,
       }),
     });
@@ -126,7 +140,7 @@ export async function watch(api: Api, options: WatchOptions, log: Logger, stop: 
     ready = await Promise.race([start(), stop.then(() => false)]);
     if (ready) {
       metrics.ready.set(1);
-      log.info({ healthPort, finish, delaySeconds, afterSeconds }, "watching");
+      log.info({ healthPort, finish, inspect, delaySeconds, afterSeconds }, "watching");
       await stop;
     }
   } finally {

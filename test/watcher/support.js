@@ -95,6 +95,7 @@ export function fakeCluster(...initial) {
     const object = objects.get([kind, space, name].join("/"));
     if (!object) throw new ApiError(404, {});
     if (method === "DELETE") return cluster.remove(object);
+    if (path.endsWith("/ephemeralcontainers")) return cluster.patchInspectors(object, request);
     return method === "GET" ? object : patchStatus(object, request);
   }
 
@@ -121,6 +122,7 @@ export function fakeCluster(...initial) {
     finished: [],
     events: () => ofKind("event"),
     placeholders: () => ofKind("pod").filter(({ metadata }) => metadata.generateName),
+    pod: (name) => objects.get(`pod/shop/${name}`),
     put,
     remove(object) {
       put(object, "DELETED");

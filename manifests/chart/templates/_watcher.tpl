@@ -5,6 +5,7 @@ that may have none for the watcher. So the defaults of values.yaml are repeated 
 {{- define "native-sidecars.watcher" -}}
 {{- $watcher := dict "enabled" true "finish" false "delaySeconds" 60 "afterSeconds" 600 "podsPerSecond" 10 "replicas" 1 }}
 {{- $_ := set $watcher "resources" (dict "requests" (dict "cpu" "50m" "memory" "192Mi") "limits" (dict "memory" "512Mi")) }}
+{{- $watcher = merge $watcher (dict "inspect" false "inspectSeconds" 300 "inspectImage" "docker.io/library/busybox:1.37.0") }}
 {{- range $key, $value := .Values.watcher }}
 {{- $_ := set $watcher $key $value }}
 {{- end }}

@@ -82,6 +82,12 @@ spec:
             - --delay-seconds={{ int $watcher.delaySeconds }}
             - --after-seconds={{ int $watcher.afterSeconds }}
             - --pods-per-second={{ int $watcher.podsPerSecond }}
+            {{- /* `why --inspect` and `finish --inspect` take their defaults from these two. */}}
+            - --inspect-seconds={{ int $watcher.inspectSeconds }}
+            - {{ print "--inspect-image=" $watcher.inspectImage | quote }}
+            {{- if $watcher.inspect }}
+            - --inspect
+            {{- end }}
             {{- if $watcher.finish }}
             - --finish
             {{- end }}

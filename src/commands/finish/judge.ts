@@ -1,4 +1,5 @@
 // One Pod's diagnosis as the flags of `finish` ask for it, and its line in the report.
+import type { InspectorSettings } from "../../inspection/inspector.ts";
 import { wordAdvice } from "../../outcome/advice.ts";
 import { diagnose, type Diagnosis } from "../../outcome/diagnosis.ts";
 import { decisionOf } from "../../outcome/finish.ts";
@@ -14,6 +15,7 @@ export interface Request {
   readonly asker: Asker;
   readonly delaySeconds: number;
   readonly helpers?: readonly string[];
+  readonly inspect?: InspectorSettings;
 }
 
 export function createJudge({ optionsFor, cli }: Judging, request: Request): Judge {

@@ -7,6 +7,7 @@ import { isOwnedBy, type LiveObject, type Pod } from "../../outcome/status.ts";
 import { openCluster, printReport, reportForbidden, reportUnhandled } from "../cluster/connect.ts";
 import { liveJudging, namespaceOf, savedJudging, type JudgingArguments } from "../cluster/configs-in-force.ts";
 import { findSubjects, readOwned } from "../cluster/find-jobs-and-pods.ts";
+import { checkInspectFlags, inspectorSettings, inspectPods, type InspectArguments } from "../cluster/inspect.ts";
 import { readSaved, type Saved } from "../cluster/saved-objects.ts";
 import { sweep, unhandled, UNFINISHED_BATCH_PODS, type Unhandled } from "../cluster/list-readable.ts";
 import { parseTarget, type Target } from "../cluster/target-argument.ts";
@@ -17,7 +18,7 @@ import { findNamed, remember } from "./remember.ts";
 import { left, type Excluded, type FinishReport, type PodReport } from "./report.ts";
 import { finishText } from "./text.ts";
 
-export interface FinishArguments extends JudgingArguments {
+export interface FinishArguments extends JudgingArguments, InspectArguments {
   readonly filename?: readonly string[];
   readonly delay?: number;
   readonly helpers?: readonly string[];
@@ -28,12 +29,16 @@ export interface FinishArguments extends JudgingArguments {
 const SAVED_ONLY =
   "Saved objects do not show a Pod's node, its kubelet or the Pods that wait for its room. On the cluster these, or a Job that was not saved, may forbid a finish.";
 
+const NOT_INSPECTING =
+  "A preview adds no inspector, and uses only a result that is still fresh. Add --write, or look with why --inspect.";
+
 export async function runFinish(named: string | undefined, options: FinishArguments): Promise<number> {
   const target = named === undefined ? undefined : parseTarget(named, "Job");
   const { filename, helpers, write = false } = options;
   if (helpers && !target) throw new Error("--helpers speaks for one object: name it, as in: finish job/NAME");
   if (options.remember && !helpers) throw new Error("--remember needs --helpers, which names what to remember");
   if (filename && (write || options.remember)) throw new Error("-f only judges: it takes no --write and no --remember");
+  checkInspectFlags(options, target !== undefined);
 
   const report = await (filename ? fromFiles(filename, target, options) : onCluster(target, options));
   const mode = filename ? "saved" : write ? "write" : "preview";
@@ -95,7 +100,9 @@ async function onCluster(target: Target | undefined, options: FinishArguments): 
   const warn = (warning: string) => void warnings.add(warning);
   // Whoever names an object has looked at it, and need not wait as the watcher does.
   const { write = false, helpers, delay = target ? 0 : DEFAULT_DELAY_SECONDS } = options;
-  const judge = createJudge(judging, { asker: askerOf(target), delaySeconds: delay, helpers });
+  const inspect = await inspectorSettings(api, judging.installation, options);
+  if (inspect && !write) warn(NOT_INSPECTING);
+  const judge = createJudge(judging, { asker: askerOf(target), delaySeconds: delay, helpers, inspect });
   const observer = createObserver(api);
   const isEverywhere = !target && namespace === undefined;
   const exclusions = isEverywhere ? await excludedNamespaces(api, judging.installation, warn) : undefined;
@@ -111,7 +118,8 @@ async function onCluster(target: Target | undefined, options: FinishArguments): 
       const pods = (excluded.get(report.namespace)?.pods ?? 0) + 1;
       if (diagnosis?.mayFinish) excluded.set(report.namespace, { namespace: report.namespace, because, pods });
     } else if (diagnosis?.mayFinish) candidates.push({ report, uid: pod.metadata?.uid });
-    else if (advisesFinish(diagnosis) && report.advice) rest.push(judge(pod, await observeAll(observer, pod)).report);
+    else if (advisesFinish(diagnosis) && (report.advice ?? inspect))
+      rest.push(judge(pod, await observeAll(observer, pod, inspect !== undefined)).report);
     else rest.push(report);
   }
 
@@ -120,8 +128,9 @@ async function onCluster(target: Target | undefined, options: FinishArguments): 
   if (target) {
     const subjects = await findSubjects(api, target, namespace);
     const subject = only(subjects, options);
-    const pods: Pod[] = [];
+    let pods: Pod[] = [];
     for (const one of subjects) pods.push(...(await readOwned(api, target.kind, one)).pods);
+    if (inspect && write) pods = await inspectPods(api, pods, judging, { inspect, helpers });
     for (const pod of pods) await visit(pod);
     const named = findNamed(helpers ?? [], subject, pods, judging.optionsFor(subject), warn);
     // The config is written first, since the end of a hung run lets a CronJob start the next at once.

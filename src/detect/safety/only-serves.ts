@@ -16,7 +16,7 @@ export function whyItMayDoMoreThanServe(one: ContainerVerdict, analysis: Analysi
   const point =
     one.evidence.find(({ source }) => source === "pod") ??
     whyItMayBeTheWork(process, { verdict: "suspect", evidence: [] }, analysis) ??
-    whyTheRestOnlyPreparesIt(process, steps, pod, "server");
+    whyTheRestOnlyPreparesIt(process, steps, pod, true);
   if (point) return point.text;
   if (soundsLikeWork(one.name)) return "is named for work";
 

@@ -154,10 +154,11 @@ export function whyTheRestOnlyPreparesIt(
   helper: Process,
   steps: readonly Process[],
   pod: Pod,
-  role = helper.behaviour.served[0]?.helper.role,
+  isTakenForServer = false,
 ): Evidence | undefined {
-  if (role === "shipper") return isOnlyFedByTheRest(helper, steps, pod) ? ONLY_SET_UP : undefined;
-  if (!mayServeOutsiders(helper, pod)) return undefined;
+  if (helper.behaviour.served[0]?.helper.role === "shipper")
+    return isOnlyFedByTheRest(helper, steps, pod) ? ONLY_SET_UP : undefined;
+  if (!isTakenForServer && !mayServeOutsiders(helper, pod)) return undefined;
   const calls = (step: Process) => !isConsumerName(step.container.name) && onlyCalls(step, helper);
   const fetches = (step: Process) => isFetchName(step.container.name);
   const setsUp = (step: Process) =>
