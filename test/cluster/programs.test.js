@@ -1,6 +1,5 @@
 // A converted Job has to run, too: with real servers, in the right order, and to its last log line.
 import { beforeAll, describe, inject, test } from "vitest";
-import { validate } from "../../src/index.ts";
 import { job, names, sharing, sidecarsOf } from "../support/workloads.js";
 import { until } from "./support/cluster.js";
 import { busybox, endOf, podOf, stateOf } from "./support/jobs.js";
@@ -89,10 +88,13 @@ describe.skipIf(!inject("clusterFolder")).concurrent("with real programs", () =>
       expect([end, sidecarsOf(pod)]).toEqual(["Complete", ["cache"]]);
     });
 
-    test.for(GATES)("keeps its helper in containers if it %s", async ([, cache], { expect }) => {
-      expect(validate(job([tests, cache])).findings[0].message).toContain("because its startup probe");
-      const space = await namespace("convert-pods");
-      await space.apply(job([tests, cache], { terminationGracePeriodSeconds: 2 }));
+    test.for(GATES)("keeps its helper from being moved if it %s", async ([, cache], { expect }) => {
+      const object = job([tests, cache], { terminationGracePeriodSeconds: 2 });
+      const converting = await namespace("convert-pods");
+      await expect(converting.apply(object)).rejects.toThrow("It is not moved, because its startup probe");
+      // As it is written, the work runs.
+      const space = await namespace("warn");
+      await space.apply(object);
       const pod = await podOf(space, "task", (one) => stateOf(one, "tests")?.terminated);
       expect([stateOf(pod, "tests").terminated.exitCode, sidecarsOf(pod)]).toEqual([0, []]);
     });
