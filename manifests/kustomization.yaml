@@ -6,6 +6,7 @@ resources:
   - deployment.yaml
   - webhooks.yaml
   - watcher.yaml
+  - published.yaml
 # To let the watcher finish hung Pods, on Kubernetes 1.30 or later:
 # components: [finish]
 images:

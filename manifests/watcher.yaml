@@ -74,10 +74,42 @@ rules:
     verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: native-sidecars-watcher
+  namespace: kube-public
+  labels:
+    app.kubernetes.io/name: native-sidecars-watcher
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  # Whether it has been switched off, and the modes where there is no webhook.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [native-sidecars-installation]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: native-sidecars-watcher
   namespace: kube-node-lease
+  labels:
+    app.kubernetes.io/name: native-sidecars-watcher
+    app.kubernetes.io/version: "0.1.0"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: native-sidecars-watcher
+subjects:
+  - kind: ServiceAccount
+    name: native-sidecars-watcher
+    namespace: native-sidecars
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: native-sidecars-watcher
+  namespace: kube-public
   labels:
     app.kubernetes.io/name: native-sidecars-watcher
     app.kubernetes.io/version: "0.1.0"

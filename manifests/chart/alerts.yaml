@@ -87,6 +87,16 @@ groups:
         annotations:
           summary: The watcher of native-sidecars is not ready.
           description: Hung Pods are neither reported nor finished. Run `native-sidecars doctor`.
+      - alert: NativeSidecarsSwitchedOff
+        expr: max(native_sidecars_switched_off) == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: native-sidecars is switched off.
+          description: >-
+            Hung Pods are not reported, counted or finished, so their alerts are silent. `native-sidecars scan -A` finds
+            them, and `native-sidecars doctor` says how to switch it on again.
       - alert: NativeSidecarsPodsHung
         # Every replica counts the same Pods, so the replicas are not added up.
         expr: |-

@@ -3,6 +3,8 @@ image:
   repository: native-sidecars
   # Defaults to the chart's appVersion.
   tag: ""
+  # Pins the image, as in sha256:0123... The tag is then not used.
+  digest: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
@@ -18,7 +20,14 @@ skipPlainPods: false
 configFile: ""
 # The same keys as values: helpers, work, controllers, rules. They add to configFile.
 config: {}
+# RBAC subjects that may read the config and the modes, so that their `why`, `scan` and `finish` agree with the cluster.
+# For example: [{kind: Group, name: system:authenticated}]
+configReaders: []
 logLevel: info
+
+webhook:
+  # false installs the watcher alone. If the mode convert was ever used, run `native-sidecars revert -A` first.
+  enabled: true
 
 # The Deployment that looks after Pods that hang all the same.
 watcher:

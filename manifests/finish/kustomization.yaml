@@ -20,3 +20,10 @@ patches:
       - op: add
         path: /spec/template/spec/containers/0/args/-
         value: --watcher-finishes
+  - target:
+      kind: ConfigMap
+      name: native-sidecars-installation
+    patch: |-
+      - op: replace
+        path: /data/watcher.finish
+        value: "true"

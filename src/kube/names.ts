@@ -5,6 +5,10 @@ export const NAME = "native-sidecars";
 /** The watcher's Deployment, in the same namespace. */
 export const WATCHER = "native-sidecars-watcher";
 
+/** The ConfigMap with the installation's config and modes, and its namespace. */
+export const PUBLISHED = "native-sidecars-installation";
+export const PUBLIC = "kube-public";
+
 export const EARLY = "00-native-sidecars-early";
 export const LATE = "zz-native-sidecars";
 export const VALIDATING = "native-sidecars";

@@ -52,6 +52,7 @@ export function createWatcherMetrics() {
     inspections,
     finishedByInspection,
     ready: new Gauge(define("watcher_ready", "1 once the watcher has listed the cluster's Pods.")),
+    switchedOff: new Gauge(define("switched_off", "1 after an emergency command, while no hung Pod is counted.")),
     errors: new Counter(define("watcher_errors_total", "Failed calls to the API server.", ["task"])),
     /** The gauges are counted from these records at each scrape. */
     countFrom(pods: Pods, dutyIn: (namespace: string) => Duty): void {

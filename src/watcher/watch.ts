@@ -4,7 +4,6 @@ import type { Logger } from "pino";
 import type { Config } from "../detect/scope/config.ts";
 import { DEFAULT_INSPECTOR } from "../inspection/inspector.ts";
 import type { Api } from "../kube/api.ts";
-import { VALIDATING } from "../kube/names.ts";
 import { followNamespaceConfigs } from "../kube/namespace-configs.ts";
 import { diagnose } from "../outcome/diagnosis.ts";
 import { cliFor } from "../outcome/kubectl.ts";
@@ -45,8 +44,8 @@ export async function watch(api: Api, options: WatchOptions, log: Logger, stop: 
   const inspect = options.inspect ? { image, seconds } : undefined;
   const metrics = createWatcherMetrics();
   const tasks = new AbortController();
-  // Each of the four watches listens to it several times, which Node.js would report as a leak.
-  setMaxListeners(32, tasks.signal);
+  // Each of the five watches listens to it several times, which Node.js would report as a leak.
+  setMaxListeners(40, tasks.signal);
   const scripts = new ScriptCache();
   let pods: Pods | undefined;
   let ready = false;
@@ -72,9 +71,10 @@ export async function watch(api: Api, options: WatchOptions, log: Logger, stop: 
           if (finish) metrics.modeChanged(namespace, mode, inspect !== undefined);
           pods?.dutyChanged(namespace);
         },
-        onInstalled(installed) {
-          if (!installed) log.warn(`doing nothing: the ValidatingWebhookConfiguration ${VALIDATING} is missing`);
-          else if (ready) log.info("the webhooks are back");
+        onSwitched(offBecause) {
+          metrics.switchedOff.set(offBecause ? 1 : 0);
+          if (offBecause) log.warn(`switched off, and doing nothing: ${offBecause}`);
+          else log.info("switched on again");
         },
       }),
       followNamespaceConfigs(api, {

@@ -31,6 +31,7 @@ const HEALTHY = {
   [reviews("+Inf")]: "0+100x90",
   'apiserver_admission_webhook_fail_open_count{name="other.example.com"}': "0+1x90",
   native_sidecars_watcher_ready: "1x90",
+  native_sidecars_switched_off: "0x90",
   'native_sidecars_watcher_errors_total{task="pods"}': "3x90",
 };
 
@@ -48,6 +49,7 @@ const CASES = [
   ["Errors", { 'native_sidecars_background_errors_total{task="events"}': "0x9 1x9 1+1x60" }, [30], [14, 19]],
   ["Slow", { [reviews(0.25)]: "0+90x90" }, [12], [9]],
   ["WatcherDown", { native_sidecars_watcher_ready: "1x9 stale" }, [16], [14]],
+  ["SwitchedOff", { native_sidecars_switched_off: "0x9 1x19 0x60" }, [16, 29], [14, 31]],
   ["PodsHung", { [hung("HelperStillRunning")]: "1x30 stale" }, [16], [14, 32]],
   ["PodsHung", { [hung("LostRestartPolicy")]: "1x30" }, [16], [14]],
   ["PodsHung", { [hung("SidecarKeepsExiting")]: "1x30" }, [16], [14]],

@@ -218,7 +218,7 @@ describe.concurrent("the chart's watcher", () => {
   }) => {
     const rights = async (values) =>
       ofKind(await onNewer(values), "Role")
-        .filter(({ metadata }) => metadata.name !== "native-sidecars")
+        .filter(({ metadata }) => !["native-sidecars", "native-sidecars-config-reader"].includes(metadata.name))
         .flatMap(({ rules }) => rules)
         .map(({ verbs, resources, resourceNames = [] }) => [verbs, resources, ...resourceNames].join(" "));
     const reporting = [
@@ -230,6 +230,7 @@ describe.concurrent("the chart's watcher", () => {
       "list,watch configmaps native-sidecars",
       "create events",
       "get leases",
+      "list,watch configmaps native-sidecars-installation",
     ];
     expect(await rights("")).toEqual(reporting);
     const finishing = ["patch pods/status", "create,delete,list pods", "patch pods/status"];
@@ -239,7 +240,7 @@ describe.concurrent("the chart's watcher", () => {
   test("has its defaults when --reuse-values brings none, or only some", async ({ expect }) => {
     const copy = mkdtempSync(join(tmpdir(), "chart-"));
     cpSync(CHART, copy, { recursive: true });
-    const { watcher, ...before } = parse(readFileSync(join(CHART, "values.yaml"), "utf8"));
+    const { watcher, webhook, configReaders, ...before } = parse(readFileSync(join(CHART, "values.yaml"), "utf8"));
     writeFileSync(join(copy, "values.yaml"), JSON.stringify(before));
     const text = async (chart, values) =>
       (await cluster.must("helm", ["template", "a", chart, "--kube-version=1.30.0", `--set=${values}`])).stdout;
@@ -268,5 +269,6 @@ describe.concurrent("the chart's watcher", () => {
     expect(namesOf(plain).sort()).toEqual([...namesOf(chart), "Namespace native-sidecars"].sort());
     const specs = (objects) => ofKind(objects, "Deployment").map(({ spec }) => spec);
     expect(specs(plain)).toEqual(specs(chart));
+    expect(ofKind(plain, "ConfigMap")).toEqual(ofKind(chart, "ConfigMap"));
   });
 });

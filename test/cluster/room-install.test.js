@@ -9,6 +9,7 @@ import { loadSlowHelper, placeholdersOf, startHung, untilReleased } from "./supp
 import { nodeFolder, startIndexed } from "./support/indexed.js";
 import { stateOf } from "./support/jobs.js";
 import { kubeconfigOf, PLACEHOLDERS, startWatcher, untilRoomCanBeHeld } from "./support/watcher.js";
+import { cronJob } from "./support/install-objects.js";
 import { ROOT } from "./support/webhook.js";
 
 const cluster = connect(inject("clusterFolder"));
@@ -26,7 +27,8 @@ describe.skipIf(!cluster.folder)("placeholders and the installation (needs the l
   let watcher;
 
   const helm = (...args) => cluster.must("helm", ["-n", home.name, ...args]);
-  const upgrade = () => helm("upgrade", "native-sidecars", join(ROOT, "manifests/chart"), "--reset-then-reuse-values");
+  const upgrade = (...flags) =>
+    helm("upgrade", "native-sidecars", join(ROOT, "manifests/chart"), "--reset-then-reuse-values", ...flags);
 
   const install = (root) =>
     helm(
@@ -86,6 +88,30 @@ describe.skipIf(!cluster.folder)("placeholders and the installation (needs the l
     hung.letStop();
     await untilReleased(cluster, space);
     await upgrade();
+  });
+
+  test("the webhook is not taken from a converted CronJob, and the watcher alone has an emergency command", async () => {
+    const converted = cronJob("converted", undefined, { suspend: true });
+    converted.spec.jobTemplate.spec.template.metadata = { annotations: { "native-sidecars/converted": "helper" } };
+    const owner = await namespace();
+    await owner.apply(converted);
+    await expect(upgrade("--set=webhook.enabled=false")).rejects.toThrow(/is stored converted.*revert -A/);
+    await owner.kubectl(["delete", "cronjob/converted"]);
+    await upgrade("--set=webhook.enabled=false");
+    expect((await cluster.get("validatingwebhookconfigurations")).items).toEqual([]);
+
+    const { space, hung } = await inMidFinish();
+    const command = commandsOf("outages.md", "In an emergency").find((one) => one.includes("switched-off=true"));
+    await cluster.must("sh", ["-ec", command]);
+    const isOff = async () => (await watcher.metrics()).includes("native_sidecars_switched_off 1");
+    await until("it to be switched off", isOff);
+    hung.letStop();
+    await untilReleased(cluster, space);
+
+    await upgrade("--set=webhook.enabled=true");
+    expect(await isOff()).toBe(true);
+    await cluster.must("sh", ["-ec", command.replace("=true", "-")]);
+    await until("it to be on again", async () => !(await isOff()));
   });
 
   test("the documented uninstall waits for the finishes under way, so no index runs twice, and leaves none", async () => {

@@ -1,6 +1,6 @@
 // An installation behind a Service, with one thing wrong at a time. The real admission code answers the canaries.
 import jsonPatch from "fast-json-patch";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { admit } from "../../src/admission/admit.ts";
 import { connect } from "../../src/kube/api.ts";
 import { doctor } from "../../src/commands/doctor/doctor.ts";
@@ -8,6 +8,7 @@ import { loadKubeconfig } from "../../src/kube/kubeconfig.ts";
 import { issueAuthority, issueLeaf } from "../../src/certs/x509.ts";
 import { kubectlFor } from "../../src/outcome/kubectl.ts";
 import { mockApi, refusal } from "../support/mock-api.js";
+import { published } from "../support/published.js";
 import { configurations, namespace } from "./objects.js";
 
 const days = (from, to) => ({ from: Date.now() + from * 86_400_000, to: Date.now() + to * 86_400_000 });
@@ -109,6 +110,29 @@ test("no installation is an error", async () => {
   const { code, stdout } = await (await serve({ parts: {}, gitVersion: "v1.34.0" })).run("doctor");
   expect(stdout).toContain("native-sidecars is not installed");
   expect(code).toBe(1);
+});
+
+describe("with the published ConfigMap", () => {
+  const WEBHOOK_PARTS = ["early", "late", "validating"];
+  const ALONE = [{ "webhook.enabled": "false" }, [...WEBHOOK_PARTS, "deployment", "service", "secret"]];
+  const MARK = { "native-sidecars/switched-off": "true" };
+
+  test.for([
+    ["a sound installation", [{}, []], []],
+    ["the watcher alone", ALONE, []],
+    ["deleted webhooks", [{}, WEBHOOK_PARTS], [/^error configurations: .*switched off.*apply the chart/]],
+    ["the annotation", [...ALONE, MARK], [/^error configurations: .*switched off.*native-sidecars\/switched-off-$/]],
+    ["a webhook that was left behind", [ALONE[0], ["early", "late"]], [/^error configurations: .*still registered/]],
+    ["no watcher either", [ALONE[0], [...ALONE[1], "watcher"]], [/watcher.finish in/, /Deployment is missing/]],
+    ["a stale config", [{ "config.yaml": "work: []" }, []], [/^warning configs: config.yaml in ConfigMap/]],
+  ])("%s", async ([, [data, absent, annotations], expected]) => {
+    const cluster = { ...(await installation()), version: published().metadata.labels["app.kubernetes.io/version"] };
+    cluster.parts.watcher.spec.template.metadata = { annotations: { "native-sidecars/config": "{}" } };
+    cluster.parts.published = published(data, annotations);
+    for (const part of absent) delete cluster.parts[part];
+    const lines = await examine(cluster);
+    expect(lines.filter((line) => !line.startsWith("ok"))).toEqual(expected.map((one) => expect.stringMatching(one)));
+  });
 });
 
 test("a default mode covers the unlabelled namespaces, but not the excluded ones", async () => {
@@ -250,7 +274,7 @@ test.each([
     /^error namespaces: .*as an annotation/,
     adding(namespace("x", undefined, { annotations: { "native-sidecars/mode": "warn" } })),
   ],
-  [/^warning namespaces: .*do not select it/, adding(namespace("kube-system", "convert"))],
+  [/^warning namespaces: .*does not select it/, adding(namespace("kube-system", "convert"))],
   [/^warning order: "0-first"/, adding(injector("0-first"))],
   [/^warning order: "zzz"/, adding(injector("zzz", "IfNeeded"))],
   [/^error canary: .*admitted untouched, and should have been rejected/, answering(isCanary, ({ body }) => ({ body }))],

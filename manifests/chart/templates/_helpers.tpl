@@ -19,7 +19,11 @@ labels:
 {{/* A values file gives an all-digit tag as a float, which would be printed with an exponent. */}}
 {{- define "native-sidecars.image" -}}
 {{- $tag := .Values.image.tag | default .Chart.AppVersion -}}
+{{- if .Values.image.digest -}}
+{{ .Values.image.repository }}@{{ .Values.image.digest }}
+{{- else -}}
 {{ .Values.image.repository }}:{{ kindIs "string" $tag | ternary $tag (int64 $tag) }}
+{{- end }}
 {{- end }}
 
 {{/* The Secret to mount. Empty when the server keeps its own certificate. */}}

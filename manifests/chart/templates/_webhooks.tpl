@@ -37,7 +37,7 @@ namespaces (more selector expressions), failurePolicy, sideEffects and reinvocat
     matchExpressions:
       - key: kubernetes.io/metadata.name
         operator: NotIn
-        values: {{ concat (list "kube-system" .root.Release.Namespace) ($values.excludedNamespaces | default list) | uniq | toJson }}
+        values: {{ include "native-sidecars.excluded" .root }}
       - key: native-sidecars/mode
       {{- if eq .group "default" }}
         operator: DoesNotExist
@@ -77,4 +77,28 @@ namespaces (more selector expressions), failurePolicy, sideEffects and reinvocat
     - name: {{ .condition }}
       expression: |-
         {{- printf "(%s)" (join ") &&\n(" .when) | nindent 8 }}
+{{- end }}
+
+{{/* Empty if the watcher is installed alone. With `--reuse-values`, the value may be missing. */}}
+{{- define "native-sidecars.hasWebhook" -}}
+{{- if ne (toString (.Values.webhook).enabled) "false" }}true{{ end }}
+{{- end }}
+
+{{/* The namespaces that are never matched, as JSON. */}}
+{{- define "native-sidecars.excluded" -}}
+{{ concat (list "kube-system" .Release.Namespace) (.Values.excludedNamespaces | default list) | uniq | toJson }}
+{{- end }}
+
+{{/*
+Fails the upgrade that would take the webhook away from a converted CronJob, whose source could then no longer be
+applied. `helm template` sees no cluster, and so never fails here.
+*/}}
+{{- define "native-sidecars.refuseToStrandCronJobs" -}}
+{{- if lookup "apps/v1" "Deployment" .Release.Namespace "native-sidecars" }}
+{{- range (lookup "batch/v1" "CronJob" "" "").items }}
+{{- if dig "spec" "jobTemplate" "spec" "template" "metadata" "annotations" "native-sidecars/converted" "" . }}
+{{- fail (printf "CronJob %s/%s is stored converted, and without the webhook its source could not be applied again. Before webhook.enabled=false, run: native-sidecars revert -A" .metadata.namespace .metadata.name) }}
+{{- end }}
+{{- end }}
+{{- end }}
 {{- end }}

@@ -1,4 +1,4 @@
-{{- if eq .Values.certificate.source "cert-manager" }}
+{{- if and (include "native-sidecars.hasWebhook" .) (eq .Values.certificate.source "cert-manager") }}
 {{- if lt (int .Values.certificate.lifetimeSeconds) 3600 }}
 {{- fail "cert-manager needs a certificate.lifetimeSeconds of 3600 or more" }}
 {{- end }}

@@ -1,3 +1,4 @@
+{{- if include "native-sidecars.hasWebhook" . }}
 {{- if and .Values.hostNetwork (eq (int .Values.port) 10250) }}
 {{- fail "hostNetwork needs another port, since the kubelet listens on 10250: add --set port=10260" }}
 {{- end }}
@@ -125,3 +126,4 @@ spec:
   selector:
     matchLabels:
       {{- include "native-sidecars.selector" . | nindent 6 }}
+{{- end }}

@@ -31,7 +31,7 @@ metadata:
 spec:
   groups:
     {{- range (.Files.Get "alerts.yaml" | fromYaml).groups }}
-    {{- if or $watcher.enabled (ne .name "native-sidecars-watcher") }}
+    {{- if eq .name "native-sidecars-watcher" | ternary $watcher.enabled (include "native-sidecars.hasWebhook" $) }}
     {{- toYaml (list .) | nindent 4 }}
     {{- end }}
     {{- end }}

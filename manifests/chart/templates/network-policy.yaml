@@ -20,6 +20,7 @@
 {{- end }}
 
 {{- if .Values.networkPolicy.enabled }}
+{{- if include "native-sidecars.hasWebhook" . }}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -37,6 +38,7 @@ spec:
         {{- toYaml . | nindent 8 }}
       {{- end }}
     {{- include "native-sidecars.metricsAndEgress" . }}
+{{- end }}
 {{- if (include "native-sidecars.watcher" . | fromYaml).enabled }}
 ---
 apiVersion: networking.k8s.io/v1

@@ -1,3 +1,4 @@
+{{- if include "native-sidecars.hasWebhook" . }}
 {{- $builtIn := eq .Values.certificate.source "built-in" -}}
 apiVersion: v1
 kind: ServiceAccount
@@ -75,4 +76,5 @@ subjects:
   - kind: ServiceAccount
     name: native-sidecars
     namespace: {{ .Release.Namespace }}
+{{- end }}
 {{- end }}

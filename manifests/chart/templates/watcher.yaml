@@ -41,6 +41,14 @@ rules:
     resources: [leases]
     verbs: [get]
 ---
+{{ include "native-sidecars.watcherRole" (dict "root" . "name" "native-sidecars-watcher" "namespace" "kube-public") }}
+rules:
+  # Whether it has been switched off, and the modes where there is no webhook.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [native-sidecars-installation]
+    verbs: [list, watch]
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata:

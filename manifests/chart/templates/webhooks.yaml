@@ -1,3 +1,4 @@
+{{- if include "native-sidecars.hasWebhook" . }}
 {{- /* The mode of each group of namespaces. A label with any other value counts as off, also under a default mode. */}}
 {{- $modes := dict "convert" "convert" "convert-pods" "convert-pods" "enforce" "enforce" "warn" "warn" }}
 {{- if ne (.Values.defaultMode | default "off") "off" }}
@@ -91,3 +92,4 @@ webhooks:
   {{- include "native-sidecars.webhook" (merge $jobs $common) | nindent 2 }}
   {{- include "native-sidecars.webhook" (merge (dict "name" "validate-pods" "resources" "pods" "sideEffects" "NoneOnDryRun") $validatePods $common) | nindent 2 }}
   {{- end }}
+{{- end }}

@@ -9,8 +9,10 @@ import { NAME } from "../../kube/names.ts";
 import { readNamespaceConfigs } from "../../kube/namespace-configs.ts";
 import type { ConfigMap } from "../../kube/objects.ts";
 import { listAll } from "../../kube/resources.ts";
-import { cliFor, type CommandWriter } from "../../outcome/kubectl.ts";
+import { switchedOffIn } from "../../kube/switched-off.ts";
+import { cliFor, kubectlFor, type CommandWriter } from "../../outcome/kubectl.ts";
 import { nameOf, type LiveObject } from "../../outcome/status.ts";
+import type { SwitchedOff } from "../../outcome/why/cause.ts";
 import { ScriptCache } from "../../shell/cache.ts";
 import type { ClusterArguments } from "./connect.ts";
 
@@ -35,8 +37,9 @@ export interface Judging {
   readonly cli: CommandWriter;
   /** Each config that is broken, or may not be read. */
   readonly warnings: readonly string[];
-  /** Undefined for saved objects, and if the webhook configurations may not be read. */
+  /** Undefined for saved objects, and if RBAC hides it. */
   readonly installation?: Installation;
+  readonly switchedOff?: SwitchedOff;
   /** Without what any namespace adds. Undefined for saved objects, and if the installed config may not be read. */
   readonly clusterConfig?: Config;
 }
@@ -48,9 +51,13 @@ export async function liveJudging(api: Api, namespace: string | undefined, flags
   const warnings: string[] = [];
   const named = flags.config === undefined ? undefined : await loadConfigs(flags.config);
   const installation = await readInstallation(api).catch(unless(403));
+  const switchedOff = switchedOffIn(installation, kubectlFor(flags));
+  if (switchedOff) warnings.push(`${switchedOff.message}. ${switchedOff.remedy}`);
   const installed = installation && (await readInstalled(api, installation, named));
   if (!named && !installed)
-    warnings.push("The installed config may not be read, so it was not used. Give a copy with --config.");
+    warnings.push(
+      "The installed config may not be read, so it was not used. Give a copy with --config, or ask to be among the chart's configReaders.",
+    );
   const cluster = named ?? installed?.config ?? (await nearestConfig());
   const hidden = new Set<string | undefined>();
   const own = await ownConfigs(api, namespace, hidden);
@@ -62,7 +69,7 @@ export async function liveJudging(api: Api, namespace: string | undefined, flags
   }
   const isHidden = (name: string) => hidden.has(undefined) || hidden.has(name);
   const judging = judgingBy({ cluster, own, isHidden }, flags, () => new Date(api.now()), warnings);
-  return { ...judging, installation, clusterConfig: (named ?? installed) && cluster };
+  return { ...judging, installation, switchedOff, clusterConfig: (named ?? installed) && cluster };
 }
 
 /** Undefined if it is forbidden. With no installation there is no config. */

@@ -23,10 +23,6 @@ function seesNewPods({ rules = [] }: Webhook): boolean {
 const isCalledAgain = ({ webhooks = [] }: WebhookConfiguration) => webhooks.filter(seesNewPods).some(isReinvoked);
 
 export function checkConfigurations({ configurations, webhooks }: Installation): Note[] {
-  if (configurations.length === 0) {
-    const remedy = "Install the chart or the manifests. If you have just removed them, run native-sidecars revert -A.";
-    return [error("native-sidecars is not installed: none of its webhook configurations exists", remedy)];
-  }
   const named = (name: string) =>
     configurations.find((configuration) => nameOf(configuration) === name)?.webhooks ?? [];
   const notes = NAMES.filter((name) => named(name).length === 0).map((name) =>

@@ -2,18 +2,27 @@ import type { Kubectl } from "../../outcome/kubectl.ts";
 import { nameOf, type LiveObject } from "../../outcome/status.ts";
 import { printable } from "../../base/text.ts";
 import { hasCode, type Api } from "../../kube/api.ts";
-import { modeOf, readInstallation, type Installation } from "../../kube/installation.ts";
+import {
+  isInstalled,
+  isWatcherAlone,
+  modeOf,
+  readInstallation,
+  watcherDeployment,
+  webhookDeployment,
+  type Installation,
+} from "../../kube/installation.ts";
 import { get, listAll } from "../../kube/resources.ts";
 import { checkCanary } from "./canary.ts";
 import { checkBundles, checkServingCertificate } from "./certificate.ts";
 import { skipped, type Check, type Note, type Topic } from "./check.ts";
 import { checkConfigRight, checkConfigs, checkInstalledConfig } from "./configs.ts";
-import { checkConfigurations, checkOrder, checkPlainPods, otherPodWebhooks } from "./configurations.ts";
+import { checkOrder, checkPlainPods, otherPodWebhooks } from "./configurations.ts";
+import { checkInstallation, checkPublished } from "./installation.ts";
 import { checkNamespaces } from "./namespaces.ts";
 import { checkReplicas } from "./replicas.ts";
 import { checkLeftPlaceholders, checkRoom } from "./room.ts";
 import { checkNodeVersions, checkRelease, checkServerVersion } from "./versions.ts";
-import { checkFinishRight, checkPolicy, checkWatcher, findWatcher } from "./watcher.ts";
+import { checkFinishRight, checkPolicy, checkWatcher } from "./watcher.ts";
 
 export interface DoctorOptions {
   /** Look at this namespace only. */
@@ -37,34 +46,41 @@ async function run(topic: Topic, check: () => Note[] | Promise<Note[]>): Promise
 }
 
 export async function doctor(api: Api, options: DoctorOptions): Promise<Check[]> {
-  const { namespace, now } = options;
+  const { namespace, kubectl } = options;
   const installation = await readInstallation(api);
+  const isAlone = isWatcherAlone(installation);
   const checks = await Promise.all([
     run("versions", () => checkServerVersion(api)),
-    run("versions", () => checkNodeVersions(api)),
+    // Finishing needs no native sidecars.
+    run("versions", () => (isAlone ? [] : checkNodeVersions(api))),
     run("versions", () => checkRelease(installation, options.version)),
-    run("configurations", () => checkConfigurations(installation)),
+    run("configurations", () => checkInstallation(installation, kubectl)),
   ]);
-  if (installation.configurations.length === 0) return checks.flat();
+  if (!isInstalled(installation)) return checks.flat();
 
   const namespaces =
     namespace === undefined ? await listAll(api, "Namespace") : [await get(api, "Namespace", undefined, namespace)];
-  const [others, watcher] = [otherPodWebhooks(api), findWatcher(api, installation)];
+  const hasWebhooks = !isAlone && installation.configurations.length > 0;
+  const ofWebhook: typeof run = (topic, check) => run(topic, () => (hasWebhooks ? check() : []));
+  const hasModes = hasWebhooks || isAlone || installation.areWebhooksHidden;
+  const [others, watcher] = [hasWebhooks ? otherPodWebhooks(api) : [], watcherDeployment(api, installation)];
   const installed = await Promise.all([
-    run("replicas", () => checkReplicas(api, installation)),
-    run("certificate", () => checkBundles(installation, now)),
-    run("certificate", () => checkServingCertificate(api, installation, now)),
-    run("namespaces", () => checkNamespaces(namespaces, installation, options.kubectl)),
-    run("configs", () => checkConfigRight(api, installation)),
+    ofWebhook("replicas", () => checkReplicas(api, installation)),
+    ofWebhook("certificate", () => checkBundles(installation, options.now)),
+    ofWebhook("certificate", () => checkServingCertificate(api, installation, options.now)),
+    run("namespaces", () => (hasModes ? checkNamespaces(namespaces, installation, kubectl) : [])),
+    ofWebhook("configs", () => checkConfigRight(api, installation)),
     run("configs", () => checkInstalledConfig(api, installation)),
-    run("configs", () => checkConfigs(api, namespace)),
-    run("order", async () => checkOrder(await others)),
-    run("plain-pods", async () => checkPlainPods(installation, await others)),
-    run("canary", () => sendCanaries(api, namespaces, installation, options.everywhere)),
-    ...[checkWatcher, checkFinishRight, checkPolicy, checkRoom].map((check) =>
-      run("watcher", async () => check(api, await watcher)),
+    run("configs", async () =>
+      checkPublished(installation, [await webhookDeployment(api, installation), await watcher]),
     ),
-    run("watcher", async () => ((await watcher) ? checkLeftPlaceholders(api, options.kubectl) : [])),
+    run("configs", () => checkConfigs(api, namespace)),
+    ofWebhook("order", async () => checkOrder(await others)),
+    ofWebhook("plain-pods", async () => checkPlainPods(installation, await others)),
+    ofWebhook("canary", () => sendCanaries(api, namespaces, installation, options.everywhere)),
+    run("watcher", async () => checkWatcher(api, await watcher, installation)),
+    ...[checkFinishRight, checkPolicy, checkRoom].map((check) => run("watcher", async () => check(api, await watcher))),
+    run("watcher", async () => ((await watcher) ? checkLeftPlaceholders(api, kubectl) : [])),
   ]);
   return [...checks, ...installed].flat();
 }

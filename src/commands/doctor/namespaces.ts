@@ -29,7 +29,7 @@ export function checkNamespaces(
   if (fallback !== "off") notes.push(ok(`a namespace with no label is in mode ${fallback}`));
   if (notes.length === 0) {
     const remedy = `Start with: ${labelCommand(kubectl, "NAME", "warn")}`;
-    notes.push(warning("none of the namespaces has a mode, so the webhooks do nothing there", remedy));
+    notes.push(warning("none of the namespaces has a mode, so nothing is done there", remedy));
   }
   return [...notes, ...namespaces.flatMap((namespace) => mistakesIn(namespace, installation, kubectl))];
 }
@@ -54,6 +54,6 @@ function mistakesIn(namespace: LiveObject, installation: Installation, kubectl: 
     return [error(`${subject} has the mode ${quote(label)}, which is mistyped and counts as off`, remedy)];
   }
   if (modeOf(installation, namespace) === label) return [];
-  const message = `${subject} is labelled ${label}, but the webhooks do not select it`;
+  const message = `${subject} is labelled ${label}, but the installation does not select it`;
   return [warning(message, "kube-system, the installation's own namespace and excludedNamespaces are never matched.")];
 }

@@ -27,8 +27,8 @@ export async function checkNodeVersions(api: Api): Promise<Note[]> {
   return [error(`nodes with no native sidecars: ${old.length} of ${count}; ${old.slice(0, 3).join(", ")}`, remedy)];
 }
 
-export function checkRelease({ configurations }: Installation, own: string): Note[] {
-  const installed = configurations[0]?.metadata?.labels?.["app.kubernetes.io/version"];
+export function checkRelease({ configurations, published }: Installation, own: string): Note[] {
+  const installed = configurations[0]?.metadata?.labels?.["app.kubernetes.io/version"] ?? published?.version;
   if (installed === undefined) return [];
   if (installed === own) return [ok(`the installation and this command are both ${own}`)];
   const message = `the installation is ${quote(installed)} and this command is ${own}`;

@@ -1,26 +1,28 @@
 // The watcher, and the policy without which it finishes nothing.
 import type { Api } from "../../kube/api.ts";
 import { holdsPhase } from "../../kube/finish-pod.ts";
-import { serviceOf, type Installation } from "../../kube/installation.ts";
-import { HOLD_PHASE_POLICY, WATCHER } from "../../kube/names.ts";
+import { isWatcherAlone, type Installation } from "../../kube/installation.ts";
+import { HOLD_PHASE_POLICY } from "../../kube/names.ts";
 import type { Deployment } from "../../kube/objects.ts";
 import { find } from "../../kube/resources.ts";
+import { switchedOffIn } from "../../kube/switched-off.ts";
+import { kubectlFor } from "../../outcome/kubectl.ts";
 import { error, ok, REINSTALL, type Note } from "./check.ts";
 import { checkRollout, podsOf, readiness } from "./replicas.ts";
 import { hasRight } from "./rights.ts";
 
-/** It runs beside the webhook, so behind a URL there is no telling where to look. */
-export async function findWatcher(api: Api, installation: Installation): Promise<Deployment | undefined> {
-  const service = serviceOf(installation);
-  return service && find(api, "Deployment", service.namespace, WATCHER);
-}
-
 export const finishes = (watcher: Deployment | undefined): watcher is Deployment =>
   watcher?.spec?.template?.spec?.containers?.some(({ args }) => args?.includes("--finish")) === true;
 
-export async function checkWatcher(api: Api, watcher: Deployment | undefined): Promise<Note[]> {
+export async function checkWatcher(
+  api: Api,
+  watcher: Deployment | undefined,
+  installation: Installation,
+): Promise<Note[]> {
+  if (!watcher && isWatcherAlone(installation)) return [error("the watcher's Deployment is missing", REINSTALL)];
   if (!watcher) return [ok("no watcher was found, so hung Pods are neither reported nor finished")];
-  const job = finishes(watcher) ? "it reports and finishes hung Pods" : "it reports hung Pods, and finishes none";
+  const duty = finishes(watcher) ? "it reports and finishes hung Pods" : "it reports hung Pods, and finishes none";
+  const job = switchedOffIn(installation, kubectlFor()) ? "it is switched off" : duty;
   const ready = readiness(watcher);
   return [
     ready.status === "ok" ? ok(`${ready.message}: ${job}`) : ready,

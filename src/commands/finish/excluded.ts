@@ -13,7 +13,7 @@ export async function excludedNamespaces(
 ): Promise<Map<string, string>> {
   const namespaces = await listAll(api, "Namespace").catch(unless(403));
   if (!namespaces) warn(`Namespaces may not be listed, so those with ${MODE_LABEL}=off are not left out.`);
-  if (!installation) warn("The webhook configurations may not be read, so excludedNamespaces are not left out.");
+  if (!installation) warn("The installation may not be read, so excludedNamespaces are not left out.");
   const off = (namespaces ?? []).filter(({ metadata }) => metadata?.labels?.[MODE_LABEL] === "off").map(nameOf);
   return new Map([
     ...off.map((name) => [name, `is labelled ${MODE_LABEL}=off`] as const),

@@ -1,6 +1,6 @@
 // The workloads that complete only thanks to us, and would hang again after an uninstall.
 import { unless, type Api } from "../../kube/api.ts";
-import { modeOf, type Installation } from "../../kube/installation.ts";
+import { isWatcherAlone, modeOf, type Installation } from "../../kube/installation.ts";
 import { get, listAll } from "../../kube/resources.ts";
 import { nameOf, type LiveObject } from "../../outcome/status.ts";
 import { CONVERTED, namesIn } from "../../workload/annotations.ts";
@@ -22,8 +22,9 @@ export interface Dependent extends Group {
   readonly inferred?: true;
 }
 
-/** Where the webhook configurations may not be read, the label stands in for them. */
+/** The modes in which Pods are admitted. Where the installation may not be read, the label stands in for it. */
 export async function readModes(api: Api, scope: string | undefined, installation: Installation | undefined) {
+  if (isWatcherAlone(installation)) return new Map<string, Mode>();
   const reading = scope === undefined ? listAll(api, "Namespace") : get(api, "Namespace", undefined, scope);
   const namespaces = [(await reading.catch(unless(403, 404))) ?? []].flat();
   return new Map<string, Mode>(

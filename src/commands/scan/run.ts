@@ -1,7 +1,7 @@
 import { setFlagsFromString } from "node:v8";
 import { printable } from "../../base/text.ts";
 import { unless } from "../../kube/api.ts";
-import { admitsWhatWatcherFinishes } from "../../kube/installation.ts";
+import { admitsWhatWatcherFinishes, isWatcherAlone } from "../../kube/installation.ts";
 import { kubectlFor } from "../../outcome/kubectl.ts";
 import { scan, type Counts } from "./scan.ts";
 import { openCluster, printReport, reportForbidden, reportUnhandled } from "../cluster/connect.ts";
@@ -9,6 +9,8 @@ import { liveJudging, warningLines, type JudgingArguments } from "../cluster/con
 import { scanCsv, scanMarkdown } from "./by-namespace.ts";
 import { runSuggest } from "./suggest/run.ts";
 import { scanText, showCounts } from "./text.ts";
+
+const WATCHER_ALONE = "The watcher is installed without the webhook, so here no mode changes or rejects anything.";
 
 const REDRAW_MS = 100;
 const CLEAR_LINE = "\r\x1b[K";
@@ -50,7 +52,10 @@ export async function runScan(options: ScanArguments): Promise<number> {
     onProgress: progress.show,
   }).finally(progress.clear);
   const { format, after } = options;
-  const text = () => scanText(report, namespace, judging.cli);
+  function* text(): Generator<string> {
+    yield* scanText(report, namespace, judging.cli);
+    if (isWatcherAlone(installation)) yield WATCHER_ALONE;
+  }
   const forms = {
     text,
     json: text,

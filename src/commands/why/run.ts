@@ -79,7 +79,7 @@ async function fromCluster(target: Target | undefined, options: WhyArguments) {
     subjects = await findSubjects(api, target, namespace);
   }
   const found: Surroundings[] = [];
-  for (const subject of subjects) found.push(await readSurroundings(api, target.kind, subject, judging.installation));
+  for (const subject of subjects) found.push(await readSurroundings(api, target.kind, subject, judging));
   const observer = createObserver(api);
   return { found, judging, observe: (pod: Pod) => observeAll(observer, pod, inspect !== undefined), inspect };
 }

@@ -1,12 +1,13 @@
 // Gathers what `why` needs to know about one object, from a cluster or from saved objects.
 import { unless, type Api } from "../../kube/api.ts";
-import { modeOf, type Installation } from "../../kube/installation.ts";
+import { isInstalled, modeOf, type Installation } from "../../kube/installation.ts";
 import { get, listAll } from "../../kube/resources.ts";
 import { nameOf, newestFirst, type BatchKind, type Job, type LiveObject } from "../../outcome/status.ts";
 import type { Coverage } from "../../outcome/why/cause.ts";
 import type { Surroundings } from "../../outcome/why/explain.ts";
 import { MODE_LABEL } from "../../workload/mode.ts";
 import { controllerOf } from "../../workload/workload.ts";
+import type { Judging } from "../cluster/configs-in-force.ts";
 import { readOwned } from "../cluster/find-jobs-and-pods.ts";
 import type { Saved } from "../cluster/saved-objects.ts";
 import type { Target } from "../cluster/target-argument.ts";
@@ -16,7 +17,7 @@ export async function readSurroundings(
   api: Api,
   kind: BatchKind,
   subject: LiveObject,
-  installation: Installation | undefined,
+  { installation, switchedOff }: Judging,
 ): Promise<Surroundings> {
   const namespace = subject.metadata?.namespace ?? api.namespace;
   async function owners<K extends "Job" | "CronJob">(ownerKind: K) {
@@ -27,7 +28,7 @@ export async function readSurroundings(
   }
 
   const labelled = await get(api, "Namespace", undefined, namespace).catch(unless(403, 404));
-  const common = { kind, subject, coverage: labelled && coverageOf(labelled, installation) };
+  const common = { kind, subject, coverage: labelled && { ...coverageOf(labelled, installation), switchedOff } };
   if (kind === "Pod") return { ...common, cronJobs: [], jobs: await owners("Job"), pods: [] };
   const { jobs, pods } = await readOwned(api, kind, subject);
   return { ...common, cronJobs: await owners("CronJob"), jobs, pods, refusals: await refusalsOf(api, namespace, jobs) };
@@ -44,8 +45,10 @@ async function refusalsOf(api: Api, namespace: string, jobs: readonly Job[]): Pr
 
 const coverageOf = (namespace: LiveObject, installation?: Installation): Coverage => ({
   label: namespace.metadata?.labels?.[MODE_LABEL],
-  installed: installation && installation.configurations.length > 0,
+  installed: installation && isInstalled(installation),
   mode: installation && modeOf(installation, namespace),
+  watcherAlone:
+    installation?.published?.hasWebhook === false ? { finishes: installation.published.watcherFinishes } : undefined,
 });
 
 /** With no target, those of each object whose owner was not saved with it. */

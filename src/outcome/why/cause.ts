@@ -30,7 +30,8 @@ export type CauseId =
   | "suspended"
   | "runs-held-up"
   | "namespace-not-converting"
-  | "missed-by-webhook";
+  | "missed-by-webhook"
+  | "switched-off";
 
 export interface Cause {
   readonly id: CauseId;
@@ -46,13 +47,22 @@ export interface Cause {
   readonly convertible?: boolean;
 }
 
-/** How the webhooks treat a namespace. */
+export interface SwitchedOff {
+  /** What was done, and what follows from it. It has no full stop. */
+  readonly message: string;
+  readonly remedy: string;
+}
+
+/** How the installation treats a namespace. */
 export interface Coverage {
   readonly label: string | undefined;
   /** Undefined if the webhook configurations could not be read. */
   readonly installed: boolean | undefined;
   /** The mode that they give it, by its label or by default. Undefined if they could not be read. */
   readonly mode: Mode | undefined;
+  /** Set if the watcher is installed without the webhook. */
+  readonly watcherAlone?: { readonly finishes: boolean };
+  readonly switchedOff?: SwitchedOff;
 }
 
 export interface WhyContext extends Knowledge {
