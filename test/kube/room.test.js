@@ -136,6 +136,13 @@ describe("a finish", () => {
     ["of a Pod that has changed", { patch: () => refusal(409, "") }, "changed: create probe patch delete"],
     ["that is refused", { patch: () => refusal(403, "") }, "error: create probe patch delete"],
     ["that may have landed", { patch: () => refusal(504, "") }, "error: create probe patch"],
+    ["while the API server is overloaded", { create: () => refusal(500, "etcd timed out") }, "error: create"],
+    ["whose dry run times out", { probe: () => refusal(504, "") }, "error: create probe delete"],
+    [
+      "with a webhook that is down",
+      { create: () => refusal(500, 'failed calling webhook "a.example.com"') },
+      /^finished: create patch; its placeholder was refused/,
+    ],
     ["with no policy", { probe: () => ({ body: {} }) }, /^finished: create probe delete patch; .* not in force/],
     ["with no namespace", { create: () => refusal(404, "") }, /^finished: create patch; there is no namespace/],
     ["with a webhook that shrinks Pods", { create: shrinking }, /^finished: create delete patch; admission changed/],

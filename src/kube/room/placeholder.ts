@@ -33,8 +33,12 @@ export const NO_RIGHT: Refusal = {
   cure: `Install the chart with watcher.finish=true, and bind the caller to the Role ${PLACEHOLDERS} in that namespace.`,
 };
 
+/** An overloaded API server may answer the next try. A broken webhook also gives a 500, but keeps refusing. */
+const mayPass = ({ code, message }: ApiError): boolean => (code === 429 || code >= 500) && !message.includes("webhook");
+
+/** @throws an error that may pass, which is no reason to finish the Pod with its room unheld. */
 function refusalOf(error: unknown): Refusal {
-  if (!(error instanceof ApiError)) throw error;
+  if (!(error instanceof ApiError) || mayPass(error)) throw error;
   if (error.code === 404) return { cause: `there is no namespace ${PLACEHOLDERS}`, cure: INSTALL };
   // A quota and Pod Security answer with 403 too.
   if (error.code === 403 && / cannot \w+ resource /.test(error.message)) return NO_RIGHT;
@@ -133,10 +137,14 @@ export async function createPlaceholder(api: Api, pod: PlacedPod): Promise<{ pla
     query: DRY_RUN,
     body: { status: { phase: "Failed" } },
   } as const;
-  const refusal = covers(placeholder, pod) ? await tryPolicy(api, failing) : CHANGED;
-  if (!refusal) return { placeholder };
-  await deletePlaceholder(api, placeholder);
-  return { refusal };
+  let holds = false;
+  try {
+    const refusal = covers(placeholder, pod) ? await tryPolicy(api, failing) : CHANGED;
+    holds = !refusal;
+    return holds ? { placeholder } : { refusal };
+  } finally {
+    if (!holds) await deletePlaceholder(api, placeholder);
+  }
 }
 
 /** What `createPlaceholder` would meet, by dry runs alone. */
