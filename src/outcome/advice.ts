@@ -32,6 +32,17 @@ export function wordAdvice({ about, text, args }: Advice, cli: CommandWriter): W
 export const wordObstacle = ({ reason, remedy }: Obstacle): string =>
   `It is left, since ${reason}.${remedy ? ` ${remedy}` : ""}`;
 
+/** The advice for each hang that no `finish` is suggested for. Every reason is listed, so that a new reason must choose. */
+const ONLY_REPORTED: Record<Hang["reason"], ((hang: Hang) => string) | undefined> = {
+  HelperStillRunning: undefined,
+  LikelyHelper: undefined,
+  SidecarKeepsExiting: undefined,
+  MayStillWork: ({ lingering }) =>
+    `${listNames(lingering.filter(statedOwnWork))} never exits, but may still be at work. See why:`,
+  LostRestartPolicy: () => "It needs restartPolicy: Always, and a new Pod. See why:",
+  InitWaiting: () => "That may be a long step, or a wait that never ends. See which:",
+};
+
 /**
  * Only a command that stops nothing but certain helpers has `--write`.
  * @param wait is 0 if a named finish would act now, and otherwise the seconds that the hang must have lasted.
@@ -45,10 +56,8 @@ export function adviceFor(situation: Situation, hang: Hang, obstacles: readonly 
     text,
     args: ["why", ...target],
   });
-  if (reason === "MayStillWork")
-    return explain(`${listNames(lingering.filter(statedOwnWork))} never exits, but may still be at work. See why:`);
-  if (reason === "LostRestartPolicy") return explain("It needs restartPolicy: Always, and a new Pod. See why:");
-  if (reason === "InitWaiting") return explain("That may be a long step, or a wait that never ends. See which:");
+  const onlyReported = ONLY_REPORTED[reason];
+  if (onlyReported) return explain(onlyReported(hang));
 
   const binding = obstacles.filter((one) => stops(one, "names-pod"));
   const lasting = binding.find(({ id, liftedByNaming }) => !liftedByNaming && id !== "no-policy");

@@ -15,7 +15,7 @@ export interface Hang {
   /**
    * - `HelperStillRunning`: all that outlives the work is certainly a helper with no work of its own.
    * - `LikelyHelper`: nothing but the time that has passed suggests that one of the containers is a helper.
-   * - `MayStillWork`: one of them never exits, but shows signs of work of its own.
+   * - `MayStillWork`: a container that outlives the work never exits, but shows signs of its own work.
    * - `LostRestartPolicy`: an init container never exits.
    * - `SidecarKeepsExiting`: the work waits for a sidecar that we moved, and that is in a crash loop.
    * - `InitWaiting`: any other wait in `Init`.
@@ -122,14 +122,25 @@ export const isInInit = ({ finished }: Hang): boolean => finished.length === 0;
 export const listNames = (named: readonly { readonly name: string }[]): string =>
   named.map(({ name }) => quote(name)).join(", ");
 
-export function describeHang({ reason, lingering, finished }: Hang): string {
-  const names = listNames(lingering);
-  if (reason === "LostRestartPolicy") return `init container ${names} never exits, so the work cannot start`;
-  if (reason === "SidecarKeepsExiting") return `sidecar ${names} keeps exiting, so the work cannot start`;
-  if (reason === "InitWaiting") return `the Pod is still in Init, where the work waits for ${names}`;
+export function describeHang(hang: Hang): string {
+  const names = listNames(hang.lingering);
+  switch (hang.reason) {
+    case "HelperStillRunning":
+    case "LikelyHelper":
+    case "MayStillWork":
+      return `${describeEnd(hang)}, but ${names} still ${hang.lingering.length > 1 ? "run" : "runs"}`;
+    case "LostRestartPolicy":
+      return `init container ${names} never exits, so the work cannot start`;
+    case "SidecarKeepsExiting":
+      return `sidecar ${names} keeps exiting, so the work cannot start`;
+    case "InitWaiting":
+      return `the Pod is still in Init, where the work waits for ${names}`;
+  }
+}
+
+function describeEnd({ finished }: Hang): string {
   const failed = finished.find(({ end }) => end?.exitCode);
-  const work = failed
+  return failed
     ? `the work ${quote(failed.name)} failed with exit code ${failed.end?.exitCode ?? 0}`
     : `the work ${listNames(finished)} finished`;
-  return `${work}, but ${names} still ${lingering.length > 1 ? "run" : "runs"}`;
 }
