@@ -176,7 +176,7 @@ describe("4: the webhook, the CLI and the library", () => {
   });
 });
 
-test("5: every message is one line that names its container, and has a remedy", () => {
+test("6: every message is one line that names its container, and has a remedy", () => {
   holds(workloads(), (object) => {
     for (const { container = "", message, remedy } of report(workloadOf(object)).findings) {
       expect(message).toContain(container);

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 const MAX_RUNNING = 8;
 
 export interface Queue<T> {
-  /** An urgent item goes ahead of the others in its namespace. One that is waiting already keeps its place. */
+  /** An urgent item goes ahead of the others in its namespace. An item that already waits keeps its place. */
   add(item: T, urgent: boolean): void;
   delete(item: T): void;
   size(): number;

@@ -74,7 +74,7 @@ export function findNamed(
   });
 }
 
-/** The entries to remember. One that would not make its container a helper gives a warning in its place. */
+/** The entries to remember. An entry that would not make its container a helper is left out, with a warning. */
 function entriesFor(named: readonly Named[], warn: Warn): HelperEntry[] {
   const entries = named.map(({ verdict, analysis }) => helperEntryFor(verdict, analysis));
   return entries.filter((_, index) => {

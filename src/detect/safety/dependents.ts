@@ -75,7 +75,7 @@ export function dependenceIn(
   };
 }
 
-/** A helper that stays may hold back a second, and that a third. Few rounds are enough, since the first holds back most. */
+/** A helper that needs an unmoved helper stays too. Each round follows one link of such a chain, and chains are short. */
 const MAX_ROUNDS = 8;
 
 export function blockDependents(all: readonly ContainerVerdict[], pod: Pod): readonly ContainerVerdict[] {

@@ -70,7 +70,7 @@ function becausePeopleMayWorkInIt(process: Process, pod: Pod): string | undefine
   const { envFrom, stdin, tty } = process.container;
   const isEquipped =
     pod.lastingMount(process) !== undefined || Boolean(envFrom?.length) || (stdin === true && tty === true);
-  // One with a shared volume or a program of its own has a finding that says more.
+  // A container with a shared volume or a program of its own gets a more specific finding.
   return isEquipped && !ownWorkOf(process, pod) ? "it is equipped for kubectl exec" : undefined;
 }
 
