@@ -40,7 +40,8 @@ export function hangNotice(pod: Pod, diagnosis: Diagnosis, cli: CommandWriter, r
   const left = refusal && refusal !== advice.about?.reason ? ` The watcher has not finished it, since ${refusal}.` : "";
   const account = (more = "") => `Pod ${nameOf(pod)}: ${brief(describeHang(hang))}.${left}${more} ${text}`;
   const room = MAX_MESSAGE - command.length - " ...".length;
-  const config = hang.reason === "LikelyHelper" ? showConfig(suggestionFor(hang)) : undefined;
+  const mayBeHelper = hang.reason === "LikelyHelper" && diagnosis.inspection?.state !== "not-at-rest";
+  const config = mayBeHelper ? showConfig(suggestionFor(hang)) : undefined;
   // A shortened entry would be a wrong one, so it stands whole or not at all.
   const withEntry = config && account(` For a helper, the config would be ${config}.`);
   return {
