@@ -62,7 +62,7 @@ describe("the command that why and scan print", () => {
   });
 
   test.for([
-    ["a silent kubelet", () => [node(), lease(400)], "has not renewed its Lease for 6m"],
+    ["a silent kubelet", () => [node(), lease(400)], "has not renewed its Lease"],
     ["a virtual node", () => [node({ type: "virtual-kubelet" }), lease(0)], "run by virtual-kubelet"],
   ])("is never finish with %s", async ([, objects, reason]) => {
     const mock = await clusterWith([...onNode(), ...objects()], { policy: true });

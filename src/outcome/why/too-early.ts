@@ -2,7 +2,7 @@
 import { quote, quoteWhole } from "../../base/text.ts";
 import { instantOf, secondsBetween, showDuration } from "../../base/time.ts";
 import type { Role } from "../../catalog/roles.ts";
-import { isWaitedFor } from "../../detect/safety/wait-for.ts";
+import { isWaitedForByName } from "../../detect/safety/wait-for.ts";
 import { mayBeWork } from "../../detect/verdict.ts";
 import { WAIT_FOR } from "../../workload/annotations.ts";
 import { analyzeAs, isHelper, judgedRuns, type JudgedRun } from "../analysis.ts";
@@ -43,13 +43,13 @@ export function tooEarlyCauses(pod: Pod, context: WhyContext): Cause[] {
   const failure = `${quote(work.name)} failed ${after} after it started, and nothing waits for ${listNames(helpers)} to be ready.`;
   const cause = { id: "started-too-early", severity: "note", container: work.name, message: failure } as const;
   const check = "If its log shows a refused connection,";
-  if (helpers.every(({ verdict }) => isWaitedFor(verdict, analysis)))
+  if (helpers.every(({ verdict }) => isWaitedForByName(verdict, analysis)))
     return [{ ...cause, remedy: `${check} make each a sidecar with a startupProbe: ${WAIT_FOR} has added none.` }];
   const names = new Set([...analysis.annotations.waitFor, ...helpers.map(({ name }) => name)]);
   return [
     {
       ...cause,
-      remedy: `${check} put this annotation on the Pod template in your manifest, or run "native-sidecars fix --wait".`,
+      remedy: `${check} put this annotation on the Pod template in your manifest.`,
       snippets: [`${WAIT_FOR}: ${quoteWhole([...names].join(","))}`],
     },
   ];
