@@ -1,35 +1,16 @@
-// The one client of the API server. @kubernetes/client-node supplies credentials, TLS, proxies and watches. Its typed
-// calls drop the fields that they do not know, which `revert` would then erase, and hide the server's warnings.
-import { once } from "node:events";
-import http, { type IncomingMessage } from "node:http";
-import https, { type RequestOptions } from "node:https";
-import { buffer } from "node:stream/consumers";
-import { gunzipSync } from "node:zlib";
+// The one client of the API server. The typed calls of @kubernetes/client-node drop the fields that they do not know,
+// which `revert` would then erase, and hide the server's warnings. Its watches would not share our credentials.
+import type { IncomingMessage } from "node:http";
+import { text } from "node:stream/consumers";
 import type { KubeConfig } from "@kubernetes/client-node";
 import { isRecord, parseJson } from "../base/json.ts";
 import { quote } from "../base/text.ts";
+import { credentialsOf } from "./credentials.ts";
+import { bodyOf, exchange, linesOf, type Query, type Request } from "./http.ts";
 import type { ClusterChoice } from "./kubeconfig.ts";
 import { retry } from "./retry.ts";
 
-export type Query = Readonly<Record<string, string | undefined>>;
-
-export interface Request {
-  readonly method?: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
-  readonly path: string;
-  readonly query?: Query;
-  readonly body?: unknown;
-  /** What the body of a PATCH is. By default, a JSON Patch. */
-  readonly patch?: keyof typeof PATCH_TYPES;
-  readonly accept?: string;
-  readonly signal?: AbortSignal;
-}
-
-const PATCH_TYPES = {
-  json: "application/json-patch+json",
-  merge: "application/merge-patch+json",
-  strategic: "application/strategic-merge-patch+json",
-  apply: "application/apply-patch+yaml",
-};
+export type { Query, Request };
 
 export interface WatchEvent<T> {
   readonly type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK";
@@ -82,14 +63,21 @@ export const unless =
 export const retryOnConflict = <T>(retries: number, task: () => Promise<T>): Promise<T> =>
   retry(retries, (error) => (hasCode(error, 409) ? 0 : undefined), task);
 
-const MAX_RETRIES = 5;
+const MAX_RETRIES = 10;
 const MAX_RETRY_SECONDS = 10;
 
-/** Priority and fairness turns a request away before it has any effect, so a write may be sent again too. */
-const pauseIfThrottled = (error: unknown): number | undefined =>
-  hasCode(error, 429) ? 1000 * Math.min(Number.parseInt(error.retryAfter ?? "") || 1, MAX_RETRY_SECONDS) : undefined;
+/**
+ * As in client-go, a 429 or a 5xx may ask for another attempt. Only 429 and 503 say that the request had no effect, so
+ * after any other code a write is not repeated: its caller must learn that it may have been stored.
+ */
+function pauseAskedBy(error: unknown, { method = "GET" }: Request): number | undefined {
+  if (!(error instanceof ApiError)) return undefined;
+  const { code, retryAfter = "" } = error;
+  const mayRepeat = code === 429 || code === 503 || (code >= 500 && method === "GET");
+  if (mayRepeat && /^\d+$/.test(retryAfter)) return 1000 * Math.min(Number(retryAfter), MAX_RETRY_SECONDS);
+  return code === 429 ? 1000 : undefined;
+}
 
-const CREDENTIALS_MS = 30_000;
 const WATCH_SECONDS = 300;
 /** A `Date` header has whole seconds and arrives late, so a smaller difference says nothing about the clocks. */
 const MIN_SKEW_MS = 5000;
@@ -102,101 +90,82 @@ export async function openApi(choice: ClusterChoice, timeoutSeconds: number): Pr
 }
 
 export function connect(config: KubeConfig, timeoutSeconds: number): Api {
-  const server = (config.getCurrentCluster()?.server ?? "").replace(/\/$/, "");
-  // An address may hold a user and a password.
-  const address = server.replace(/\/\/[^/]*@/, "//");
-  const context = config.getCurrentContext();
-  const unreachable = (error: unknown) =>
-    new Error(`cannot reach the cluster at ${address} (context ${quote(context)}): ${firstLine(error)}`);
+  const { server = "", proxyUrl } = config.getCurrentCluster() ?? {};
+  const address = withoutPassword(server);
+  const context = quote(config.getCurrentContext());
+  const credentials = credentialsOf(config);
   let skew = 0;
-  let credentials: { options: Promise<RequestOptions>; until: number } | undefined;
 
-  /** Shared for a while, since a credential plugin is a process of its own. */
-  function authenticate(): Promise<RequestOptions> {
-    if (!credentials || credentials.until < Date.now()) {
-      const options: RequestOptions = {};
-      const applied = config.applyToHTTPSOptions(options).catch((error: unknown) => {
-        throw new Error(`cannot get the credentials of context ${quote(context)}: ${firstLine(error)}`);
-      });
-      credentials = { options: applied.then(() => options), until: Date.now() + CREDENTIALS_MS };
-    }
-    return credentials.options;
+  function failAsUnreachable(error: unknown): never {
+    const route = proxyUrl ? ` through the proxy ${withoutPassword(proxyUrl)}` : "";
+    throw new Error(`cannot reach the cluster at ${address}${route} (context ${context}): ${firstLine(error)}`);
   }
 
-  async function sendOnce<T>(request: Request): Promise<Reply<T>> {
-    const options = { ...(await authenticate()), timeout: timeoutSeconds * 1000, signal: request.signal };
-    const { response, text } = await exchange(server, request, options).catch((error: unknown) => {
-      throw unreachable(error);
+  const jsonOf = (response: IncomingMessage) => text(bodyOf(response)).then(parseJson, failAsUnreachable);
+
+  async function openOnce(request: Request, silentSeconds: number): Promise<IncomingMessage> {
+    const offered = credentials.options();
+    const options = await offered.catch((error: unknown) => {
+      throw new Error(`cannot get the credentials of context ${context}: ${firstLine(error)}`);
     });
+    const response = await exchange(server, request, options, silentSeconds).catch(failAsUnreachable);
     const { statusCode: code = 0, headers } = response;
     const difference = Date.parse(headers.date ?? "") - Date.now();
     skew = Math.abs(difference) > MIN_SKEW_MS ? difference : 0;
-    if (code === 401)
-      throw new Error(
-        `the cluster refused the credentials of context ${quote(context)}: if they expired, log in again`,
-      );
-    const body = parseJson(text);
-    if (code >= 300) throw new ApiError(code, isRecord(body) ? body : {}, headers["retry-after"]);
+    if (code < 300) return response;
+    const status = await jsonOf(response);
+    if (code !== 401) throw new ApiError(code, isRecord(status) ? status : {}, headers["retry-after"]);
+    credentials.refused(offered);
+    throw new Error(`the cluster refused the credentials of context ${context}: if they expired, log in again`);
+  }
+
+  /** Calls and watches both start here. Resolves with an answer that is no refusal, before its body has come. */
+  const open = (request: Request, silentSeconds: number) =>
+    retry(
+      MAX_RETRIES,
+      (error) => pauseAskedBy(error, request),
+      () => openOnce(request, silentSeconds),
+    );
+
+  async function send<T>(request: Request): Promise<Reply<T>> {
+    const response = await open(request, timeoutSeconds);
+    const body = await jsonOf(response);
     if (!isRecord(body)) throw new Error(`${address} does not answer as a Kubernetes API server does`);
-    return { body: body as T, warnings: headers.warning ?? "" };
+    return { body: body as T, warnings: response.headers.warning ?? "" };
   }
 
-  async function watch<T>({ path, query, signal }: Request, onEvent: (event: WatchEvent<T>) => void): Promise<void> {
-    const { Watch } = await import("@kubernetes/client-node");
-    if (signal?.aborted) return;
-    const ended = new AbortController();
-    let failure: Error | undefined;
-    function end(error?: Error): void {
-      if (!ended.signal.aborted) failure = error;
-      ended.abort();
+  async function* linesOrFailure(response: IncomingMessage): AsyncGenerator<string> {
+    try {
+      yield* linesOf(response);
+    } catch (error) {
+      failAsUnreachable(error);
     }
-    function receive(type: string, object: Record<string, unknown>): void {
-      if (type === "ERROR") end(new ApiError(Number(object.code), object));
-      else if (!ended.signal.aborted) onEvent({ type, object } as WatchEvent<T>);
-    }
-    function closed(error?: { statusCode?: number } | null): void {
-      const message = `cannot watch ${path}: ${firstLine(error)}`;
-      end(error ? (error.statusCode ? new ApiError(error.statusCode, { message }) : unreachable(error)) : undefined);
-    }
-    signal?.addEventListener("abort", closed.bind(undefined, null), { signal: ended.signal });
-    // A connection that died in silence never brings the server's own timeout.
-    const deadline = setTimeout(end, (WATCH_SECONDS + timeoutSeconds) * 1000);
-    const parameters = { ...query, allowWatchBookmarks: true, timeoutSeconds: WATCH_SECONDS };
-    const opened = new Watch(config).watch(path, parameters, receive, closed).catch(closed);
-    await once(ended.signal, "abort");
-    clearTimeout(deadline);
-    void opened.then((connection) => connection?.abort());
-    if (failure) throw failure;
   }
 
-  return {
-    namespace: config.getContextObject(context)?.namespace || "default",
-    now: () => Date.now() + skew,
-    send: <T>(request: Request) => retry(MAX_RETRIES, pauseIfThrottled, () => sendOnce<T>(request)),
-    watch,
-  };
+  async function watch<T>(request: Request, onEvent: (event: WatchEvent<T>) => void): Promise<void> {
+    const query = { ...request.query, watch: "true", allowWatchBookmarks: "true", timeoutSeconds: `${WATCH_SECONDS}` };
+    try {
+      // A connection that died in silence never brings the server's own timeout.
+      const response = await open({ ...request, query }, WATCH_SECONDS + timeoutSeconds);
+      for await (const line of linesOrFailure(response)) {
+        if (request.signal?.aborted) return;
+        const event = parseJson(line);
+        if (!isRecord(event) || !isRecord(event.object)) continue;
+        const { type, object } = event;
+        if (type === "ERROR") throw new ApiError(Number(object.code), object);
+        onEvent({ type, object } as WatchEvent<T>);
+      }
+    } catch (error) {
+      if (!request.signal?.aborted) throw error;
+    }
+  }
+
+  const namespace = config.getContextObject(config.getCurrentContext())?.namespace || "default";
+  return { namespace, now: () => Date.now() + skew, send, watch };
 }
 
-async function exchange(server: string, call: Request, options: RequestOptions) {
-  const { method = "GET", path, query = {}, body, patch = "json", accept = "application/json" } = call;
-  // The server's address may have a path of its own, as it has behind Rancher.
-  const url = new URL(server + path);
-  for (const [key, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(key, value);
-  const headers = {
-    ...(options.headers as http.OutgoingHttpHeaders | undefined),
-    accept,
-    "accept-encoding": "gzip",
-    "content-type": method === "PATCH" ? PATCH_TYPES[patch] : "application/json",
-    "user-agent": "native-sidecars",
-  };
-  const request = (url.protocol === "http:" ? http : https).request(url, { ...options, method, headers });
-  const failed = new Promise<never>((_, reject) => request.on("error", reject));
-  request.on("timeout", () => request.destroy(new Error(`no answer for ${(options.timeout ?? 0) / 1000}s`)));
-  request.end(body === undefined ? undefined : JSON.stringify(body));
-  const [response] = (await Promise.race([failed, once(request, "response")])) as [IncomingMessage];
-  const bytes = await Promise.race([failed, buffer(response)]);
-  return { response, text: (response.headers["content-encoding"] === "gzip" ? gunzipSync(bytes) : bytes).toString() };
-}
+/** An address may hold a user and a password. */
+const withoutPassword = (address: string): string => address.replace(/^(\w+:\/\/)?.*@/, "$1");
 
 function firstLine(error: unknown): string {
   // A host with several addresses fails with an AggregateError that has no message.

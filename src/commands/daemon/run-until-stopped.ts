@@ -48,6 +48,6 @@ export async function runUntilStopped(
   };
   const config = files && (await loadConfigs(files, warn));
   await run(config, log, stop);
-  // The Kubernetes client cannot cancel a watch that has had no answer yet, and that would keep the process alive.
+  // A credential plugin, a silent proxy or the pause before a retry cannot be cancelled, and would keep the process alive.
   setTimeout(() => process.exit(), LAST_WRITE_MS).unref();
 }
