@@ -3,17 +3,24 @@ import { chmodSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { shellWord } from "../../src/base/text.ts";
+import { connect } from "../../src/kube/api.ts";
+import { loadKubeconfig } from "../../src/kube/kubeconfig.ts";
 import { proxyFor } from "../../src/kube/proxy.ts";
 import * as mock from "../support/mock-proxy.js";
 import { folderWith, run } from "./support/run-tools.js";
 
 const { BEHIND_PROXY, CA, EXEC_VERSION, KEY_PAIR, printCredential } = mock;
-const CLIENTS = [
-  ["kubectl", "get", "--raw", "/a"],
-  [process.execPath, join(import.meta.dirname, "support/get-raw.js")],
-];
+const GET_RAW = join(import.meta.dirname, "support/get-raw.js");
 const NO_PROXIES = { HTTPS_PROXY: "", https_proxy: "", HTTP_PROXY: "", http_proxy: "", NO_PROXY: "", no_proxy: "" };
 const PROMPT = "Your code, please";
+
+const getRaw = (kubeconfig, env) =>
+  connect(loadKubeconfig({ kubeconfig }, env), 30)
+    .send({ path: "/a" })
+    .then(
+      () => ({ code: 0 }),
+      () => ({ code: 1 }),
+    );
 
 /** Runs both clients, expects that they did the same, and returns that. `typed` is given to them on a terminal. */
 async function compare(context, { user = { token: "t" }, cluster, files, script = "", host, env, answer, typed }) {
@@ -34,10 +41,16 @@ async function compare(context, { user = { token: "t" }, cluster, files, script 
   };
   // Without the proxy, the name would be looked up.
   if (server.includes(BEHIND_PROXY)) expect(proxyFor(new URL(server), undefined, options.env)).toContain(proxy.address);
-  const results = [];
-  for (const words of CLIENTS) {
+  const spawned = (...words) => {
     const [program, ...args] = typed ? ["script", "-qec", words.map(shellWord).join(" "), "/dev/null"] : words;
-    const { code, stdout, stderr } = await run(program, args, options);
+    return run(program, args, options);
+  };
+  // A process takes a second to load the client, and only a plugin needs one, for its terminal and its stderr.
+  const ours = () =>
+    user.exec ? spawned(process.execPath, GET_RAW) : getRaw(join(folder, "kube/config"), options.env);
+  const results = [];
+  for (const client of [() => spawned("kubectl", "get", "--raw", "/a"), ours]) {
+    const { code, stdout = "", stderr = "" } = await client();
     results.push({
       succeeded: code === 0,
       prompted: (stdout + stderr).includes(PROMPT),

@@ -38,6 +38,28 @@ describe.concurrent("a chart", () => {
     expect((await cli(cwd, "check", "--render", "--set=proxy.enabled=false")).code).toBe(0);
   });
 
+  test("a namespace's ConfigMap that one chart renders applies to another chart and to a plain file", async () => {
+    const inShop = job(`${WORK}- name: own\n  image: example.com/own:1\n`).replace(
+      "metadata:",
+      "$&\n  namespace: shop",
+    );
+    const cwd = folderWith({
+      "a/Chart.yaml": CHART,
+      "a/templates/job.yaml": inShop,
+      "plain.yaml": inShop,
+      "z/Chart.yaml": CHART,
+      "z/templates/config.yaml": `apiVersion: v1
+kind: ConfigMap
+metadata: {name: native-sidecars, namespace: {{ .Chart.Name }} }
+data: {config.yaml: "helpers: [{name: own}]"}
+`,
+    });
+    const blocked = { findings: [{ rule: "blocking-helper" }] };
+    expect((await check(cwd)).workloads).toMatchObject([blocked, blocked]);
+    await fixed(cwd);
+    for (const name of ["a/templates/job.yaml", "plain.yaml"]) expect(read(cwd, name)).toContain("initContainers");
+  });
+
   test.each(Object.entries(TEMPLATES))("fix moves a container with %s", async (_, [before, after]) => {
     const cwd = chartWith(before, { "templates/secret.yaml": "kind: Secret\nstringData:\n  a: x{{ randAlpha 9 }}\n" });
     await fixed(cwd);

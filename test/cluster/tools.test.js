@@ -14,6 +14,9 @@ import { folderWith, output, PATH, run } from "./support/run-tools.js";
 
 const HELM_3 = join(tools("helm-3"), "helm");
 
+/** Only the first keeps the proxy from being a helper. */
+const TWO_CONFIGS = { "a.yaml": "work: [{name: db}]\n", "b.yaml": "work: [{name: other}]\n" };
+
 const check = async (input) =>
   JSON.parse((await run("node", [CLI, "check", "-", "--format", "json"], { input })).stdout);
 const throughKubectl = (format, input) =>
@@ -68,6 +71,10 @@ describe("Helm", () => {
       ...(isThree ? ["--post-renderer-args=fix", "--post-renderer-args=--allow-empty"] : []),
     ];
     expect(valuesOf(await template(helm, ...flags))).toEqual(valuesOf(CONVERTED));
+    const configs = ["a.yaml", "b.yaml"].map((name) => `--post-renderer-args=--config=${name}`);
+    const cwd = folderWith(TWO_CONFIGS);
+    const configured = await output(helm, ["template", "migrate", chart, ...flags, ...configs], { env, cwd });
+    expect(valuesOf(configured)).toEqual(valuesOf(BLOCKED));
   });
 });
 
@@ -101,6 +108,14 @@ describe("the GitHub Action", () => {
     const cwd = folderWith({ "my jobs/a.yaml": BLOCKED, "b.yaml": CONVERTED });
     const result = await runAction(cwd, { paths: "my jobs\nb.yaml\n", strict: "true", against: "b.yaml" });
     expect(result).toMatchObject({ code: 1, stdout: expect.stringContaining("::error file=my jobs/a.yaml,line=12,") });
+  });
+
+  test("adds up its configs", async () => {
+    const cwd = folderWith({ ...TWO_CONFIGS, "job.yaml": BLOCKED });
+    expect(await runAction(cwd, { paths: "job.yaml", config: "a.yaml\nb.yaml\n" })).toMatchObject({
+      code: 0,
+      stderr: "",
+    });
   });
 
   test("renders a chart with values", async () => {
