@@ -22,6 +22,7 @@ const LEASES = "kube-node-lease";
 const MAX_NODES = 5000;
 const MAX_NAMESPACES = 100;
 const NODE_MS = 600_000;
+const CLUSTER_MS = 60_000;
 /** A kubelet writes the statuses that it could not write before within 10 s of coming back. */
 const CATCH_UP_MS = 15_000;
 /** The watcher tries a Pod on a silent node again within a minute, which renews this. */
@@ -95,7 +96,7 @@ export function createObserver(api: Api, leaseMs = 1000): Observer {
       holdsPhase: binding === "hidden" ? undefined : binding !== "missing",
     };
   }
-  let cluster: ReturnType<Observer["cluster"]> | undefined;
+  const cluster = new LRUCache({ max: 1, ttl: CLUSTER_MS, fetchMethod: readCluster });
 
   return {
     async node({ spec }) {
@@ -114,6 +115,6 @@ export function createObserver(api: Api, leaseMs = 1000): Observer {
       const all = await services.forceFetch(pod.metadata?.namespace ?? api.namespace);
       return { services: all === "hidden" ? all : all.filter((one) => selects(one, pod)).map(nameOf) };
     },
-    cluster: () => (cluster ??= readCluster()),
+    cluster: () => cluster.forceFetch("cluster"),
   };
 }

@@ -134,7 +134,9 @@ const failurePolicy: Check = ({ pod, phase, job }) => {
     return {
       id: "failure-policy",
       reason: `rule ${index} (${quote(rule.action ?? "")}) of its Job's podFailurePolicy would match the exit code of ${quote(stopped.name)} once that is stopped, and change the Job's retries`,
-      remedy: "For later runs, set that rule's onExitCodes.containerName to the name of the work.",
+      remedy: rule.onExitCodes?.containerName
+        ? "For later runs, make that rule pass over the exit codes 137 and 143."
+        : "For later runs, set that rule's onExitCodes.containerName to the name of the work.",
       overruledBy: "names-pod",
     };
   }

@@ -38,7 +38,7 @@ function logFields({ route, mode }: Endpoint, { request, moved, findings, error 
   };
 }
 
-export function createObserver(log: Logger, metrics: Metrics, report: (notice: Notice) => void): Observer {
+export function createReviewObserver(log: Logger, metrics: Metrics, report: (notice: Notice) => void): Observer {
   let refusalLoggedAt = -Infinity;
   const namespaces = new Set<string>();
 

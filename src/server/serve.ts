@@ -15,7 +15,7 @@ import { close, untilQuiet } from "./drain.ts";
 import { buildHealth } from "./health.ts";
 import { listen } from "./listen.ts";
 import { createMetrics } from "./metrics.ts";
-import { createObserver } from "./observer.ts";
+import { createReviewObserver } from "./observer.ts";
 import { createCertificateSetter } from "./tls.ts";
 import { buildWebhook } from "./webhook.ts";
 
@@ -61,7 +61,7 @@ export async function serve(options: ServeOptions, log: Logger, stop: Promise<un
       const inForce = typeof namespace === "string" ? configOf(namespace) : config;
       return admit(route, mode, review, { config: inForce, scripts, watcherFinishes, ...support() });
     },
-    observer: createObserver(log, metrics, api ? createEventReporter(api, background) : () => undefined),
+    observer: createReviewObserver(log, metrics, api ? createEventReporter(api, background) : () => undefined),
     isDraining: () => phase === "draining",
   });
 

@@ -7,7 +7,7 @@ import type { InspectorSettings } from "../inspection/inspector.ts";
 import type { Api } from "../kube/api.ts";
 import { createEventSender, type Notice } from "../kube/events.ts";
 import { holdsPhase } from "../kube/finish-pod.ts";
-import { createObserver, observePod } from "../kube/observe.ts";
+import { createObserver, observeAll, observePod } from "../kube/observe.ts";
 import { finishedNotice, hangNotice, topicOf } from "../kube/pod-notices.ts";
 import { retry } from "../kube/retry.ts";
 import { finishHoldingRoom } from "../kube/room/hold.ts";
@@ -67,8 +67,8 @@ export function createActor(api: Api, options: ActOptions) {
 
   /** The policy is tried only before a finish, since that takes the right to patch. */
   async function observe(pod: Pod, finishes: boolean): Promise<Observed> {
-    const observed = await observePod(observer, pod);
-    return { ...observed, holdsPhase: finishes ? await holdsPhase(api, pod) : undefined };
+    if (!finishes) return observeAll(observer, pod);
+    return { ...(await observePod(observer, pod)), holdsPhase: await holdsPhase(api, pod) };
   }
 
   async function finish(record: PodRecord, pod: Pod, first: Diagnosis): Promise<Attempt> {

@@ -81,6 +81,8 @@ export function fakeCluster(...initial) {
     const { method = "GET", path, body } = request;
     await yieldTurn();
     await cluster.before?.({ ...request, method });
+    if (path === "/version") return { gitVersion: cluster.version };
+    if (path.includes("policybindings") && cluster.hasPolicy) return {};
     const [, space, kind, name] = PATH.exec(path);
     if (method === "POST") {
       const { metadata } = body;
@@ -114,6 +116,7 @@ export function fakeCluster(...initial) {
   };
 
   const cluster = {
+    version: "v1.34.3",
     hasPolicy: true,
     /** While set, the watches lose their events. */
     isSilent: false,

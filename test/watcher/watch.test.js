@@ -141,6 +141,15 @@ describe.concurrent("reporting", () => {
     expect(await metrics()).not.toContain('reason="');
   });
 
+  test.for([
+    ["on 1.29", { version: "v1.29.4" }, /finishing needs 1.30.*: native-sidecars why job\/parent -n shop$/],
+    ["without the policy", { hasPolicy: false }, /is not in force.*: native-sidecars finish job\/parent -n shop$/],
+  ])("advises no finish of failed work %s", async ([, facts, message], { expect, onTestFinished }) => {
+    const cluster = Object.assign(fakeCluster(hungPod("a", { exitCode: 2 })), facts);
+    await cluster.start({ onTestFinished }, { finish: false });
+    await eventually(() => expect(cluster.events()[0].message).toMatch(message));
+  });
+
   test("an Event that fails is sent again", async ({ expect, onTestFinished }) => {
     const cluster = fakeCluster(hungPod("a"), hungPod("b", withUnknown));
     const failed = new Set();

@@ -17,6 +17,11 @@ rules:
   - apiGroups: [batch]
     resources: [jobs]
     verbs: [get]
+  # So that an Event advises only a finish that the cluster allows.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicybindings]
+    resourceNames: [native-sidecars-hold-phase]
+    verbs: [get]
   # A namespace's mode follows from its labels and the webhooks' selectors.
   - apiGroups: [""]
     resources: [namespaces]

@@ -4,7 +4,7 @@ import { onTestFinished } from "vitest";
 import { admit } from "../../../src/admission/admit.ts";
 import { LIMITS } from "../../../src/server/limits.ts";
 import { createMetrics } from "../../../src/server/metrics.ts";
-import { createObserver } from "../../../src/server/observer.ts";
+import { createReviewObserver } from "../../../src/server/observer.ts";
 import { buildWebhook } from "../../../src/server/webhook.ts";
 import { client, localCertificate } from "./https.js";
 
@@ -14,7 +14,7 @@ export async function startApp({ limits, decide = ({ route, mode }, body) => adm
   const hangs = [];
   const metrics = createMetrics();
   const log = pino({ base: null }, { write: (line) => lines.push(JSON.parse(line)) });
-  const observer = createObserver(log, metrics, (hang) => hangs.push(hang));
+  const observer = createReviewObserver(log, metrics, (hang) => hangs.push(hang));
   const app = buildWebhook({ decide, observer, isDraining: () => false, limits: { ...LIMITS, ...limits } });
   const pair = await localCertificate();
   const { server } = await app.ready();
