@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { describe, expect, inject, test } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
 import { connect } from "./support/cluster.js";
+import { DEFAULT_INSPECTOR } from "../../src/inspection/inspector.ts";
 import { tools } from "./support/local-cluster.js";
 import { ROOT } from "./support/webhook.js";
 
@@ -256,6 +257,23 @@ describe.concurrent("the chart's watcher", () => {
     const objects = await render("watcher.enabled=false,networkPolicy.enabled=true,prometheusRule.enabled=true");
     expect(JSON.stringify(objects)).not.toContain("native-sidecars-watcher");
     await expect(onNewer("watcher.enabled=false,watcher.finish=true")).rejects.toThrow(/needs watcher.enabled/);
+  });
+
+  test("may add ephemeral containers only with watcher.inspect, which brings its policy", async ({ expect }) => {
+    const [without, inspecting] = await Promise.all(
+      ["watcher.finish=true", "watcher.inspect=true"].map((one) => onNewer(one)),
+    );
+    expect(JSON.stringify(without)).not.toMatch(/ephemeralcontainers|"--inspect"/);
+    expect(JSON.stringify(without)).toContain(`--inspect-image=${DEFAULT_INSPECTOR.image}`);
+    const kinds = inspecting.filter(({ metadata }) => metadata.name.includes("inspect")).map(({ kind }) => kind);
+    expect(kinds.sort()).toEqual([
+      "ClusterRole",
+      "ClusterRoleBinding",
+      "ValidatingAdmissionPolicy",
+      "ValidatingAdmissionPolicyBinding",
+    ]);
+    await expect(render("watcher.inspect=true")).rejects.toThrow(/needs Kubernetes 1.30/);
+    await expect(onNewer("watcher.enabled=false,watcher.inspect=true")).rejects.toThrow(/needs watcher.enabled/);
   });
 
   test("is the same with the plain manifests' component as with watcher.finish", async ({ expect }) => {
