@@ -36,6 +36,18 @@ const nested = (depth) =>
   reviewWith((spec) => (spec.deep = "DEEP")).replace('"DEEP"', "[".repeat(depth) + "]".repeat(depth));
 const calls = `f0() { :; }; ${many(15, (n) => `f${n + 1}() { f${n}; f${n}; };`).join(" ")} f15`;
 
+const QUIT = "curl -X POST localhost:9091/quitquitquit";
+/** The remedy for a workaround depends on whether it could be removed, so the webhook tries that. */
+const withWorkaround = (script, more = []) =>
+  reviewWith((spec) => {
+    const proxy = {
+      name: "proxy",
+      image: "gcr.io/cloud-sql-connectors/cloud-sql-proxy:2",
+      args: ["a:b:c", "--quitquitquit"],
+    };
+    spec.containers = [shell("work", script), proxy, ...more];
+  });
+
 const EXTREMES = {
   "an update of a 3 MB object": reviewWith((spec, request) => {
     spec.containers[1].env = many(30_000, (index) => ({ name: `V${index}`, value: `/${"x".repeat(70)}` }));
@@ -76,6 +88,13 @@ const EXTREMES = {
     { ...shell("w", many(1000, (index) => `touch /v${index}/done`).join("\n")), volumeMounts: mounts(10_000) },
   ]),
   "990 helpers with 20 variables each": adding(helpers(990, () => ({ env: variables(20, "http://localhost:1/x") }))),
+  "a workaround in 30 long functions": withWorkaround(
+    [...many(30, (n) => `f${n}() { ${"a;".repeat(30)}${QUIT}; }`), ...many(30, (n) => `f${n}`)].join("\n"),
+  ),
+  "a workaround beside 100 helpers with scripts": withWorkaround(
+    `./run && ${QUIT}`,
+    helpers(100, (index) => ({ command: command(`${"echo a;".repeat(20)} exec redis-server --port ${1000 + index}`) })),
+  ),
   "JSON nested 9,000 deep": nested(9000),
   "JSON nested 3 million deep": nested(3_000_000),
   "a body of 8 MiB": reviewWith((spec) => (spec.padding = "x".repeat(8 * 1024 * 1024))),

@@ -20,7 +20,7 @@ import { call } from "./support/admission.js";
 import { names, sidecarsOf, specOf, workloadOf } from "./support/workloads.js";
 import { withoutWorkarounds } from "./unwrap/support.js";
 
-const files = ["cases", "cases-safe", "cases-cure", "cases-harm", "cases-reports"].flatMap((folder) =>
+const files = ["cases", "cases-safe", "cases-cure", "cases-harm", "cases-review", "cases-reports"].flatMap((folder) =>
   readdirSync(join(import.meta.dirname, folder)).map((file) => `${folder}/${file}`),
 );
 const label = ({ rule, container }) => `${rule} ${container}`;

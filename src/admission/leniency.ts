@@ -44,6 +44,8 @@ function storedErrors(admission: Admission): Set<string> {
   const { stored } = admission;
   if (!stored) return new Set();
   const versions = [stored, reread(stored, undoConversion(stored))];
-  const findings = versions.flatMap((version) => report(version, { ...admission, watcherFinishes: false }).findings);
+  // Nobody reads the remedies of these findings, so no edit is tried for them.
+  const options = { ...admission, watcherFinishes: false, trialBudget: 0 };
+  const findings = versions.flatMap((version) => report(version, options).findings);
   return new Set(findings.filter(({ severity }) => severity === "error").map(identity));
 }

@@ -1,20 +1,18 @@
 // A sidecar is stopped as soon as the work ends. A log shipper needs a moment more to read and send the last lines.
-import { valueAt } from "../base/json.ts";
 import { quote } from "../base/text.ts";
 import type { Analysis } from "../detect/analysis.ts";
 import type { ContainerVerdict } from "../detect/verdict.ts";
+import { graceSecondsOf } from "../workload/workload.ts";
 import type { Field } from "./fields.ts";
 
 const DRAIN_SECONDS = 10;
-const DEFAULT_GRACE_SECONDS = 30;
 
 export const needsDrain = ({ role, container }: ContainerVerdict): boolean =>
   role === "shipper" && !container.lifecycle?.preStop;
 
 /** The hook counts against the grace period, most of which is left for the shipper's own flush. */
 function drainSecondsOf({ config, workload }: Analysis): number {
-  const grace = valueAt(workload.spec, ["terminationGracePeriodSeconds"]);
-  const limit = Math.floor((typeof grace === "number" ? grace : DEFAULT_GRACE_SECONDS) / 3);
+  const limit = Math.floor(graceSecondsOf(workload) / 3);
   return Math.min(config.shipperSeconds ?? DRAIN_SECONDS, limit);
 }
 

@@ -6,12 +6,11 @@ import type { Addition, Recognition } from "../catalog/recognition.ts";
 import type { Analysis } from "../detect/analysis.ts";
 import { redirectingMesh } from "../detect/injectors/neighbours.ts";
 import { portsOf } from "../detect/model/network.ts";
-import type { Pod } from "../detect/model/pod.ts";
-import { commandTextOf, type Process } from "../detect/model/process.ts";
+import type { Process } from "../detect/model/process.ts";
 import { volumeFiles } from "../detect/model/volumes.ts";
 import { readsWorkFile } from "../detect/safety/needed-files.ts";
 import { dumpVolumeOf } from "../detect/safety/server-work.ts";
-import { asksOnlyItself, portOf } from "../detect/safety/start-gates.ts";
+import { asksOnlyItself, portOf, whyItsTargetMayBeMissing } from "../detect/safety/start-gates.ts";
 import type { Action } from "../workload/objects.ts";
 import { APPEND, type Field } from "./fields.ts";
 
@@ -110,22 +109,10 @@ function whyItMayNotComeUp(process: Process, { pod }: Analysis): string | undefi
   const dump = dumpVolumeOf(process, pod);
   if (dump !== undefined) return `it restores the volume ${quote(dump)} as it starts, which a probe could cut short`;
   const helper = process.behaviour.served[0]?.helper;
-  // Such a helper may connect to its target before it listens, as the Cloud SQL Auth Proxy does to learn its port.
-  if (helper && helper.role !== "server") {
-    if (helper.frontsWork) return "it may wait for the container that it passes requests to, or scrapes";
-    const provisioner = pod.once(provisionerIn);
-    if (provisioner) return `${quote(provisioner.container.name)} may create or start what it connects to`;
-  }
-  return readsWorkFile(process, pod)?.reason;
+  if (helper?.frontsWork && helper.role !== "server")
+    return "it may wait for the container that it passes requests to, or scrapes";
+  return whyItsTargetMayBeMissing(process, pod) ?? readsWorkFile(process, pod)?.reason;
 }
-
-const PROVISIONS =
-  /\b(gcloud|aws|az|terraform|tofu|pulumi|kubectl|helm) [^\n;|&]{0,200}?\b(create|clone|apply|install|start|up|patch|scale)\b/;
-
-const provisionerIn = ({ regular }: Pod) =>
-  regular.find(
-    ({ behaviour, container }) => behaviour.served.length === 0 && PROVISIONS.test(commandTextOf(container)),
-  );
 
 /**
  * A readiness probe never held the work back, so it may ask for what only the work provides. A declared port may be

@@ -1,4 +1,5 @@
 import type { Catalog } from "../catalog/catalog.ts";
+import type { Account } from "../shell/budget.ts";
 import type { ScriptCache } from "../shell/cache.ts";
 import type { Workload } from "../workload/workload.ts";
 import type { WasSidecar } from "./evidence/previous.ts";
@@ -28,7 +29,12 @@ export interface Context {
 
 export interface Analysis extends Context {
   readonly workload: Workload;
-  /** Analyses an edited copy of the workload with the same knowledge. */
+  /** Pays for every edit that is tried on this workload, or on its edited copies. */
+  readonly trials: Account;
+  /**
+   * Analyses an edited copy of the workload with the same knowledge, for a trial alone.
+   * @throws Unreadable once `trials` is spent, and so may a later question about that copy's commands
+   */
   readonly analyzeEdited: (edited: Workload) => Analysis;
   /** Init containers first, then the regular ones, each in its written order. */
   readonly containers: readonly ContainerVerdict[];

@@ -1,4 +1,6 @@
 import { BUILT_IN_CATALOG } from "../catalog/catalog.ts";
+import { TRIAL_BUDGET, type Account } from "../shell/budget.ts";
+import { commandReader, trialReader, type CommandReader } from "../shell/reader.ts";
 import { SKIP } from "../workload/annotations.ts";
 import { isSidecar, type Container, type ContainerList } from "../workload/objects.ts";
 import type { Workload } from "../workload/workload.ts";
@@ -23,22 +25,29 @@ export interface AnalysisOptions extends Knowledge {
   readonly previous?: Workload;
   /** Who is writing the object, as an admission request says. */
   readonly fieldManager?: string;
+  /** What may be spent on trying to take workarounds out. With 0, no remedy offers that. */
+  readonly trialBudget?: number;
 }
 
 const NO_CONFIG: Config = {};
 
 /** Gives every container of a workload its verdict. */
 export function analyze(workload: Workload, options: AnalysisOptions = {}): Analysis {
+  const trials = { limit: options.trialBudget ?? TRIAL_BUDGET, spent: 0 };
+  return analyzeWith(commandReader(options.scripts), trials, workload, options);
+}
+
+function analyzeWith(read: CommandReader, trials: Account, workload: Workload, options: AnalysisOptions): Analysis {
   const { config = NO_CONFIG, catalog = BUILT_IN_CATALOG, scripts, previous, fieldManager } = options;
   const annotations = annotationsOf(workload);
   const found = scopeOf(workload, config, fieldManager);
   const scope: Scope = annotations.skip ? { ...found, reach: "none", skippedBy: SKIP } : found;
-  const pod = new Pod(workload, catalog, scripts);
+  const pod = new Pod(workload, catalog, read);
   const wasSidecar = previous && sidecarsOf(previous, workload);
   const context = { pod, scope, annotations, config, wasSidecar };
   const containers = scope.reach === "none" ? skipped(workload, scope) : judged(context);
-  const analyzeEdited = (edited: Workload) => analyze(edited, options);
-  return { workload, pod, scope, annotations, config, wasSidecar, containers, analyzeEdited };
+  const analyzeEdited = (edited: Workload) => analyzeWith(trialReader(trials, scripts), trials, edited, options);
+  return { workload, pod, scope, annotations, config, wasSidecar, containers, trials, analyzeEdited };
 }
 
 function judged(context: Context): readonly ContainerVerdict[] {

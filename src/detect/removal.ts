@@ -3,8 +3,10 @@
 import { withValue } from "../base/json.ts";
 import type { Patch } from "../base/patch.ts";
 import { quote } from "../base/text.ts";
+import { charge, Unreadable } from "../shell/budget.ts";
 import { HELPERS } from "../workload/annotations.ts";
-import { reread } from "../workload/workload.ts";
+import { matchesExit, STOP_CODES } from "../workload/failure-policy.ts";
+import { DEFAULT_GRACE_SECONDS, graceSecondsOf, reread, type Workload } from "../workload/workload.ts";
 import type { Analysis } from "./analysis.ts";
 import { isAtLeast } from "./evidence/evidence.ts";
 import { dependenceIn, hasStartGate } from "./safety/dependents.ts";
@@ -19,8 +21,10 @@ import type { Workaround } from "./workaround.ts";
 export interface Removable extends Changes {
   /** Makes those changes in the workload's object. */
   readonly patch: Patch;
-  /** Of the workload after the changes. */
-  readonly result: Analysis;
+  /** After the changes. */
+  readonly workload: Workload;
+  /** The helpers that only a sidecar killer's marker names. To be moved, they have to be taken as annotated. */
+  readonly named: readonly string[];
 }
 
 export interface Removal {
@@ -31,6 +35,10 @@ export interface Removal {
 
 /** The interpreter keeps track of this many stops. */
 const MAX_HELPERS = 8;
+
+/** An edit is checked by comparing each container, variable and mount with the others. In the units of budget.ts. */
+const CONTAINER_COST = 2048;
+const TOO_LARGE = new MustStay("the Pod or its scripts are too large to check the edit");
 
 const removals = new WeakMap<Analysis, Removal | undefined>();
 
@@ -61,12 +69,13 @@ function findRemoval(analysis: Analysis): Removal | undefined {
     return { helpers, outcome: tryRemoval(helpers, analysis) };
   } catch (error) {
     if (error instanceof MustStay) return { helpers, outcome: error };
+    if (error instanceof Unreadable) return { helpers, outcome: TOO_LARGE };
     throw error;
   }
 }
 
 function tryRemoval(helpers: readonly ContainerVerdict[], analysis: Analysis): Removable {
-  const { pod, containers } = analysis;
+  const { pod, containers, trials } = analysis;
   if (helpers.length > MAX_HELPERS) throw new MustStay(`the Pod has more than ${MAX_HELPERS} such helpers`);
   const [work, other] = containers.filter(
     (one) => one.list === "containers" && !helpers.includes(one) && treatmentOf(one).move === "never",
@@ -79,23 +88,30 @@ function tryRemoval(helpers: readonly ContainerVerdict[], analysis: Analysis): R
       "If neither waits for a helper to exit, take the workaround out by hand.",
     );
 
+  charge(trials, CONTAINER_COST * containers.length);
+  charge(trials, JSON.stringify([pod.workload.podMetadata, pod.workload.spec]).length);
   const stopped = helpers.map((one) => ({
     process: pod.processOf(one),
     workaround: workaroundIn(one, analysis) as Workaround,
   }));
-  const { changes, cautions } = changesToFree(stopped, pod.processOf(work), pod);
+  const { changes, cautions } = changesToFree(stopped, pod.processOf(work), pod, trials);
   const { workload, patch } = withChanges(analysis.workload, changes);
-  const result = withKillersWord(helpers, analysis, analysis.analyzeEdited(workload));
+  const edited = analysis.analyzeEdited(workload);
+  const named = namedByKiller(helpers, edited);
+  const result = named.length === 0 ? edited : edited.analyzeEdited(withHelpersNamed(workload, named));
+  checkStartsFirst(named, result);
   for (const one of result.containers.filter(({ name }) => helpers.some((helper) => helper.name === name)))
     checkMoves(one, result);
-  return { changes, cautions, patch, result };
+  for (const { name } of helpers) checkKubeletsStop(name, workload);
+  return { changes, cautions, patch, workload, named };
 }
 
 /**
  * A sidecar killer's marker that names a container says that it never exits, which a private image does not show.
  * It counts as the annotation `helpers`, for the analysis alone. It does not say that the container can start first.
  */
-function withKillersWord(helpers: readonly ContainerVerdict[], before: Analysis, edited: Analysis): Analysis {
+function namedByKiller(helpers: readonly ContainerVerdict[], edited: Analysis): string[] {
+  if (edited.scope.initAwaitedBy !== undefined) return [];
   const isNamed = (name: string) =>
     helpers.some(
       (one) =>
@@ -104,21 +120,41 @@ function withKillersWord(helpers: readonly ContainerVerdict[], before: Analysis,
         one.workaround.kind === "killer-target" &&
         !one.ownWork,
     );
-  const names = edited.containers
-    .filter(({ name, verdict }) => verdict !== "helper" && isNamed(name))
-    .map(({ name }) => name);
-  if (names.length === 0 || before.scope.initAwaitedBy !== undefined) return edited;
+  return edited.containers.filter(({ name, verdict }) => verdict !== "helper" && isNamed(name)).map(({ name }) => name);
+}
 
-  const { workload } = edited;
+/** A copy of the workload whose annotation `helpers` has these names too. */
+export function withHelpersNamed(workload: Workload, names: readonly string[]): Workload {
+  if (names.length === 0) return workload;
   const listed = [workload.podMetadata.annotations?.[HELPERS] ?? [], names].flat().join(",");
   const annotated = withValue(workload.object, [...workload.path, "metadata", "annotations", HELPERS], listed);
-  const result = edited.analyzeEdited(reread(workload, annotated));
+  return reread(workload, annotated);
+}
+
+function checkStartsFirst(names: readonly string[], result: Analysis): void {
   const dependenceOf = dependenceIn(result.containers, result.pod);
   for (const one of result.containers.filter(({ name }) => names.includes(name))) {
     const blocker = moveBlockerOf(result.pod.processOf(one), result.pod) ?? dependenceOf(one, hasStartGate(one));
     if (blocker) throw new MustStay(`${quote(one.name)} could not be moved: ${blocker.reason}`, LEAVE_IT);
   }
-  return { ...result, workload };
+}
+
+/** The workaround lets a helper take its time, and exit 0. The kubelet's stop promises neither. */
+function checkKubeletsStop(helper: string, workload: Workload): void {
+  const rule = workload.job?.spec.podFailurePolicy?.rules?.findIndex((one) =>
+    STOP_CODES.some((code) => matchesExit(one, helper, code)),
+  );
+  if (rule !== undefined && rule >= 0)
+    throw new MustStay(
+      `podFailurePolicy rule ${rule} would match the exit code of ${quote(helper)} when the kubelet stops it`,
+      "Set the containerName of that rule to the work, and run this again.",
+    );
+  const grace = graceSecondsOf(workload);
+  if (grace < DEFAULT_GRACE_SECONDS)
+    throw new MustStay(
+      `${quote(helper)} would be killed ${grace} s after the work, and may need longer to stop`,
+      `Raise terminationGracePeriodSeconds to ${DEFAULT_GRACE_SECONDS} and run this again, or take the workaround out by hand.`,
+    );
 }
 
 const LEAVE_IT = "Mend that first, or leave the workaround in place.";

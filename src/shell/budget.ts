@@ -8,6 +8,8 @@ export class Unreadable extends Error {}
 export const POD_BUDGET = 256 * 1024;
 /** The most that one command may take of it, so that a single large script leaves room for the other commands. */
 export const COMMAND_BUDGET = 192 * 1024;
+/** For all that is tried in order to take the workarounds out of one workload. */
+export const TRIAL_BUDGET = 256 * 1024;
 export const MAX_DEPTH = 64;
 
 /** For a node of the syntax tree that is visited, and for a program or a file that is recorded. */
@@ -19,7 +21,7 @@ export interface Account {
 }
 
 /** Made once: a Pod can have thousands of scripts past its budget, and a stack trace is costly. */
-const EXHAUSTED = new Unreadable("is too long or too complex");
+export const EXHAUSTED = new Unreadable("is too long or too complex");
 
 /** Pays for work before it is done. */
 export function charge(account: Account, cost: number): void {

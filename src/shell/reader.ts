@@ -1,6 +1,6 @@
 import { analyzeCommand } from "./analyze.ts";
 import type { Behaviour, Recognized } from "./behaviour.ts";
-import { COMMAND_BUDGET, POD_BUDGET } from "./budget.ts";
+import { COMMAND_BUDGET, EXHAUSTED, POD_BUDGET, type Account } from "./budget.ts";
 import type { ScriptCache } from "./cache.ts";
 import type { Setting } from "./context.ts";
 import { isShell } from "./wrappers.ts";
@@ -17,6 +17,21 @@ export function commandReader(cache?: ScriptCache): CommandReader {
     const limit = left >= PLAIN_COMMAND ? Math.min(left, COMMAND_BUDGET) : argv.some(isShell) ? 0 : PLAIN_COMMAND;
     const behaviour = cache && limit > 0 ? cache.analyze(argv, setting, limit) : analyzeCommand(argv, setting, limit);
     left -= behaviour.cost;
+    return behaviour;
+  };
+}
+
+/**
+ * Analyses the commands of a trial edit, all on one account.
+ * @throws Unreadable once that is spent, since a command that is left unread could hide what the edit breaks
+ */
+export function trialReader(account: Account, cache?: ScriptCache): CommandReader {
+  return (argv, setting) => {
+    const limit = Math.min(account.limit - account.spent, COMMAND_BUDGET);
+    if (limit <= 0) throw EXHAUSTED;
+    const behaviour = cache ? cache.analyze(argv, setting, limit) : analyzeCommand(argv, setting, limit);
+    account.spent += behaviour.cost;
+    if (behaviour.unreadable === EXHAUSTED.message) throw EXHAUSTED;
     return behaviour;
   };
 }

@@ -2,7 +2,7 @@
 import { forEachChild, parse } from "unbash";
 import type * as Syntax from "unbash";
 import { baseName } from "../workload/image.ts";
-import { chargeParsing, MAX_DEPTH, Unreadable } from "./budget.ts";
+import { charge, chargeParsing, MAX_DEPTH, Unreadable, type Account } from "./budget.ts";
 import { newShell, setOptions } from "./process-state.ts";
 import { operands } from "./words.ts";
 import { isShell, unwrap } from "./wrappers.ts";
@@ -20,7 +20,7 @@ export interface Script {
   readonly startsWithErrexit: boolean;
 }
 
-/** In the units of budget.ts, about 200 lines. The tree is walked many times, and those walks are not charged. */
+/** In the units of budget.ts, about 200 lines. */
 const PARSING_BUDGET = 24 * 1024;
 /** For traps and functions together, since they are compared with each other. */
 const MAX_BLOCKS = 32;
@@ -55,6 +55,16 @@ export function scriptIn(words: readonly string[]): Script | undefined {
   const tree = treeOf(text);
   if (!tree || trapsIn(tree).length + nodesIn(tree, "Function").length > MAX_BLOCKS) return undefined;
   return { shell, word, text, tree, startsWithErrexit: options.errexit };
+}
+
+/** What it costs to visit a node once for each question that is asked about a script. */
+const WALK_COST = 16;
+
+/** Pays for parsing a script, and for the walks of its tree: a node is visited again for each node above it. */
+export function chargeWalks(account: Account, { text, tree }: Script): void {
+  chargeParsing(account, text);
+  for (const part of withHandlers(tree))
+    for (const node of allIn(part)) charge(account, WALK_COST + allIn(node).length);
 }
 
 const descendants = new WeakMap<Node, readonly Node[]>();

@@ -4,7 +4,7 @@ import type { Patch } from "../base/patch.ts";
 import { quote } from "../base/text.ts";
 import type { Analysis } from "../detect/analysis.ts";
 import { analyze, type AnalysisOptions } from "../detect/analyze.ts";
-import { removalOf } from "../detect/removal.ts";
+import { removalOf, withHelpersNamed } from "../detect/removal.ts";
 import { MustStay } from "../detect/workarounds/must-stay.ts";
 import { HELPERS } from "../workload/annotations.ts";
 import type { Workload } from "../workload/workload.ts";
@@ -34,7 +34,7 @@ export function removeWorkarounds(workload: Workload, options: AnalysisOptions =
   }
   return {
     patch: outcome.patch,
-    analysis: outcome.result,
+    analysis: { ...analyze(withHelpersNamed(outcome.workload, outcome.named), options), workload: outcome.workload },
     removed: [...new Set(outcome.changes.map(({ what }) => what))],
     cautions: outcome.cautions,
   };

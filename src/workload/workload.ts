@@ -75,6 +75,14 @@ export function workloadsOf(value: unknown): Workload[] {
   return found.filter((workload) => workload !== undefined);
 }
 
+export const DEFAULT_GRACE_SECONDS = 30;
+
+/** How long the kubelet lets a container take to stop. */
+export function graceSecondsOf({ spec }: Workload): number {
+  const grace = valueAt(spec, ["terminationGracePeriodSeconds"]);
+  return typeof grace === "number" ? grace : DEFAULT_GRACE_SECONDS;
+}
+
 /** The same workload in a changed copy of its object. */
 export function reread(workload: Workload, object: KubeObject): Workload {
   const changed = read(object, workload.path, workload.job?.path);

@@ -27,6 +27,15 @@ function expectLast(containers, expected, options) {
   expect(verdicts(job(containers, { volumes, ...options, annotations }))[name]).toMatchObject(MOVED);
 }
 
+test("a shipper is spared for stored files, but not for the work's own or the node's", () => {
+  const shipper = (...names) =>
+    helper("fluent/fluent-bit:3", { volumeMounts: names.map((name) => ({ name, mountPath: `/${name}` })) });
+  const withNode = { volumes: [...volumes, { name: "node", hostPath: { path: "/var/log" } }] };
+  expectLast([WORK, shipper("disk")], SPARED);
+  expectLast([sharing(WORK, "/logs"), shipper("shared", "disk")], MOVED);
+  expectLast([WORK, shipper("node", "schema")], MOVED, withNode);
+});
+
 describe("a helper's own startup probe or hook", () => {
   const withFlags = (...flags) => ({ ...PROXY, args: [...flags, ...PROXY.args] });
   const VAULT = helper("hashicorp/vault:1.17", { args: ["server", "-dev"] });

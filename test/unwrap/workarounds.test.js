@@ -69,6 +69,7 @@ describe("the work's script", () => {
     [`set -e\n./run\n${QUIT} || true\n`, "set -e\n./run\n"],
     [`trap '${QUIT}; echo proxy stopped' EXIT; ./run`, "./run"],
     [`trap 'echo "status $?"; sleep 9; ${QUIT}' EXIT; ./run`, `trap 'echo "status $?"; sleep 9; ' EXIT; ./run`],
+    [`trap '${QUIT}' EXIT TERM; ./run`, "trap 'true' EXIT TERM; ./run"],
     [`trap './report; ${QUIT}' EXIT; ./run`, "trap './report; true' EXIT; ./run"],
     [`. ./env; trap '${QUIT}' EXIT; ./run`, ". ./env; ./run"],
     [`./run && echo "$ROWS rows" && ${QUIT}`, './run && echo "$ROWS rows"'],
@@ -196,7 +197,7 @@ describe("a workaround stays whole, with a reason and a remedy", () => {
     ["no plain command", `./run; ${QUIT} <<END\nbye\nEND\n`],
     ["no plain command", `${"./step\n".repeat(5000)}${QUIT}`],
     ["more than 32 lines", `./run\n${`${QUIT}\n`.repeat(33)}`],
-    ["even without", `./run "localhost:9091/quitquitquit"; ${QUIT}`],
+    ["another use for port 9091", `./run "localhost:9091/quitquitquit"; ${QUIT}`],
   ])("%s (%#)", (reason, text) => expectToStay(reason, [script("work", text), QUITTING]));
 
   test.each([

@@ -3,8 +3,7 @@ import type { Container, ContainerList, VolumeMount } from "../../workload/objec
 import type { Workload } from "../../workload/workload.ts";
 import { processOf, type Behaviour, type Process } from "./process.ts";
 import type { Catalog } from "../../catalog/catalog.ts";
-import type { ScriptCache } from "../../shell/cache.ts";
-import { commandReader, type CommandReader } from "../../shell/reader.ts";
+import type { CommandReader } from "../../shell/reader.ts";
 import { INJECTED_VOLUME, lastActs, readOnlyVolumes, volumeFiles, withFolders, type SharedFile } from "./volumes.ts";
 
 const STARTS_EMPTY = ["name", "emptyDir", "ephemeral"];
@@ -73,10 +72,10 @@ export class Pod {
   #regular?: readonly Process[];
   readonly #known = new Map<unknown, unknown>();
 
-  constructor(workload: Workload, catalog: Catalog, scripts?: ScriptCache) {
+  constructor(workload: Workload, catalog: Catalog, read: CommandReader) {
     this.workload = workload;
     this.#catalog = catalog;
-    this.#read = commandReader(scripts);
+    this.#read = read;
   }
 
   /** Works something out from this Pod the first time that it is asked for, and keeps it. */
@@ -128,9 +127,12 @@ export class Pod {
 
   /** The first volume that a container can write to, and whose files outlive the Pod. */
   lastingMount(process: Process): VolumeMount | undefined {
-    return this.writableMounts(process).find(
-      ({ name }) => this.once(filledVolumes).has(name) && !INJECTED_VOLUME.test(name),
-    );
+    return this.writableMounts(process).find(({ name }) => this.outlivesPod(name));
+  }
+
+  /** Whether a volume holds files, other than config, that outlive the Pod. */
+  outlivesPod(volume: string): boolean {
+    return this.once(filledVolumes).has(volume) && !this.isConfig(volume) && !INJECTED_VOLUME.test(volume);
   }
 
   /** Whether an init container may write to a volume. */

@@ -25,7 +25,7 @@ import type { Invocation, Process } from "../model/process.ts";
 import type { Judgement } from "../verdict.ts";
 import { mayDoWork, ownWorkOf } from "./own-work.ts";
 import { isTunnel, whyItIsPublic } from "./published.ts";
-import { workOfServer } from "./server-work.ts";
+import { workOfServer, workOfShipper } from "./server-work.ts";
 
 export const DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container";
 const LONG_DEADLINE_SECONDS = 3600;
@@ -39,7 +39,7 @@ export function whyItMayBeTheWork(process: Process, found: Judgement, { pod, sco
   const { supportOnly } = ROLES[role];
   if (!supportOnly && scope.reach === "support-only") return mayBeThePoint();
   if (isAtLeast("stated", found)) return undefined;
-  const task = role === "server" ? workOfServer(process, pod) : undefined;
+  const task = role === "server" ? workOfServer(process, pod) : role === "shipper" && workOfShipper(process, pod);
   if (task) return hint("pod", `may be doing the work itself, since ${task}`);
   const because =
     becauseOfItsName(process, role) ??

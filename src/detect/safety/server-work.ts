@@ -1,4 +1,4 @@
-// A server may be doing the work itself, and go on with it after every other container has exited.
+// A server or a shipper may be doing the work itself, and go on with it after every other container has exited.
 import { quote } from "../../base/text.ts";
 import { baseName } from "../../workload/image.ts";
 import { dialsLoopback, waitsOnNetwork } from "../model/network.ts";
@@ -8,7 +8,7 @@ import { mayDoWork } from "./own-work.ts";
 
 /** The ways in which a request tells a server to answer at once, and to do the task later. */
 const IN_BACKGROUND =
-  /wait_for_completion=false|(?<![a-z])(async|background|continuous)\\?["']? ?[=:] ?\\?["']?(?!false)\w|--(async|no-wait|background|detach)\b|respond-async|\b(bgsave|bgrewriteaof|replicaof|slaveof|create subscription|start (replica|slave))\b/i;
+  /wait_for_completion=false|(?<![a-z])(async|background|continuous)\\?["']? ?[=:] ?\\?["']?(?!false)\w|--(async|no-wait|background|detach)\b|respond-async| async ?(\\?["';]|$)|\b(bgsave|bgrewriteaof|replicaof|slaveof|create subscription|start (replica|slave))\b/i;
 
 const CONTAINER_CLIENT = /^(docker(-compose)?|podman(-remote)?|nerdctl|kind|k3d) /;
 const LEAVES_CONTAINERS =
@@ -34,10 +34,11 @@ function leavesContainersRunning({ behaviour, container, image }: Process): bool
 
 const clientsIn = (pod: Pod) => pod.regular.filter(({ behaviour }) => behaviour.served.length === 0);
 const containerStarter = (pod: Pod) => clientsIn(pod).find(leavesContainersRunning);
+/** A server's own client dials loopback without being told to. */
+const mayCallServer = (one: Process) =>
+  waitsOnNetwork(one) || dialsLoopback(one) || one.behaviour.invocations.some(({ recognition }) => recognition);
 const backgroundCaller = (pod: Pod) =>
-  clientsIn(pod).find(
-    (one) => IN_BACKGROUND.test(commandTextOf(one.container)) && (waitsOnNetwork(one) || dialsLoopback(one)),
-  );
+  clientsIn(pod).find((one) => IN_BACKGROUND.test(commandTextOf(one.container)) && mayCallServer(one));
 const hasVisibleClient = (pod: Pod) => clientsIn(pod).some(dialsLoopback);
 
 /** A volume that a database loads before it listens. A ConfigMap or Secret is too small for more than a schema. */
@@ -56,5 +57,17 @@ export function workOfServer(server: Process, pod: Pod): string | undefined {
   const dump = dumpVolumeOf(server, pod);
   return dump !== undefined && !pod.once(hasVisibleClient)
     ? `it restores the volume ${quote(dump)} as it starts, and no other container is seen to use it`
+    : undefined;
+}
+
+/** A `hostPath` is how a shipper reads what the work prints. */
+const storedVolumes = (pod: Pod) =>
+  new Set(pod.workload.spec.volumes?.flatMap(({ name, hostPath }) => (!hostPath && pod.outlivesPod(name) ? name : [])));
+
+/** Why a shipper may be doing the work, as a clause. The end of the other containers says nothing about stored files. */
+export function workOfShipper(shipper: Process, pod: Pod): string | undefined {
+  const stored = shipper.container.volumeMounts?.find(({ name }) => pod.once(storedVolumes).has(name));
+  return stored && !pod.sharedMount(shipper)
+    ? `it may send what is stored on the volume ${quote(stored.name)}, and shares no volume with another container`
     : undefined;
 }

@@ -1,12 +1,13 @@
 // A sidecar's startup probe and `postStart` hook hold back the work until they have passed. In `containers` they held
 // back nothing, so their author may have let them ask for something that only the work provides.
 import { parseJson, valueAt } from "../../base/json.ts";
+import { quote } from "../../base/text.ts";
 import type { Recognition } from "../../catalog/recognition.ts";
 import { baseName } from "../../workload/image.ts";
 import type { Action } from "../../workload/objects.ts";
 import { portsOf } from "../model/network.ts";
 import type { Pod } from "../model/pod.ts";
-import type { Behaviour, Invocation, Process } from "../model/process.ts";
+import { commandTextOf, type Behaviour, type Invocation, type Process } from "../model/process.ts";
 import { MAX_FILES, onVolume, volumeFiles } from "../model/volumes.ts";
 import type { MoveBlocker } from "../blockers.ts";
 import { mayDoWork } from "./own-work.ts";
@@ -150,12 +151,35 @@ function asWritten(action: Action, pod: Pod): Action {
   return handler ? { [handler]: valueAt(original, [handler]) } : action;
 }
 
+const PROVISIONS =
+  /\b(gcloud|aws|az|terraform|tofu|pulumi|kubectl|helm) [^\n;|&]{0,200}?\b(create|clone|apply|install|start|up|patch|scale)\b/;
+
+const provisionerIn = ({ regular }: Pod) =>
+  regular.find(
+    ({ behaviour, container }) => behaviour.served.length === 0 && PROVISIONS.test(commandTextOf(container)),
+  );
+
+/** A helper that is no server may connect to its target before it listens, as `kubectl port-forward` does. */
+export function whyItsTargetMayBeMissing({ behaviour }: Process, pod: Pod): string | undefined {
+  const role = behaviour.served[0]?.helper.role ?? "server";
+  const provisioner = role === "server" ? undefined : pod.once(provisionerIn);
+  return provisioner && `${quote(provisioner.container.name)} may create or start what it connects to`;
+}
+
+const asksSomething = (action: Action, process: Process, pod: Pod) =>
+  action.exec
+    ? pod.run(action.exec.command ?? [], process).invocations.some(({ activity }) => activity !== "quiet")
+    : portOf(action) != null;
+
 /** Only a gate that plainly asks whether the helper itself is up is taken to pass. */
 function faultOf(action: Action, process: Process, pod: Pod): string | undefined {
   const fault = action.exec
     ? faultOfCommandGate(action.exec.command ?? [], process, pod)
     : faultOfNetworkGate(action, process);
-  return fault ?? (asksOnlyItself(action, process, pod) ? undefined : NEEDS_WORK);
+  if (fault) return fault;
+  const missing = whyItsTargetMayBeMissing(process, pod);
+  if (missing && asksSomething(action, process, pod)) return `may not pass, since ${missing}`;
+  return asksOnlyItself(action, process, pod) ? undefined : NEEDS_WORK;
 }
 
 export function startGateOf(process: Process, pod: Pod): MoveBlocker | undefined {

@@ -3,8 +3,9 @@ import { applyEdits, type Edit } from "../../base/edits.ts";
 import { isList, isRecord, valueAt } from "../../base/json.ts";
 import { pointer, withPatch, type Patch } from "../../base/patch.ts";
 import { quote } from "../../base/text.ts";
+import type { Account } from "../../shell/budget.ts";
 import { cutsOf } from "../../shell/cut.ts";
-import { nodesIn, scriptIn, treeOf, type Script } from "../../shell/script.ts";
+import { chargeWalks, nodesIn, scriptIn, treeOf, type Script } from "../../shell/script.ts";
 import { variablesIn } from "../../shell/words.ts";
 import { reread, type Workload } from "../../workload/workload.ts";
 import type { Pod } from "../model/pod.ts";
@@ -41,19 +42,25 @@ const MEANS: Record<StopLine["means"], string> = {
   lookup: "the kill command",
 };
 
-const scriptOf = ({ container: { command, args }, behaviour }: Process) =>
-  behaviour.unreadable ? undefined : scriptIn([...(command ?? []), ...(args ?? [])]);
+function scriptOf({ container: { command, args }, behaviour }: Process, trials: Account): Script | undefined {
+  const script = behaviour.unreadable ? undefined : scriptIn([...(command ?? []), ...(args ?? [])]);
+  if (script) chargeWalks(trials, script);
+  return script;
+}
 
-/** @throws MustStay unless all of the workarounds can plainly go */
-export function changesToFree(stopped: readonly StoppedProcess[], work: Process, pod: Pod): Changes {
+/**
+ * @throws MustStay unless all of the workarounds can plainly go
+ * @throws Unreadable once `trials` is spent
+ */
+export function changesToFree(stopped: readonly StoppedProcess[], work: Process, pod: Pod, trials: Account): Changes {
   const helpers = stopped.map(({ process, workaround: { kind } }) => {
     const reason = NOT_REMOVABLE[kind];
     if (reason) throw new MustStay(`${quote(process.container.name)} ${reason}`);
     const marker = kind === "marker-file" ? pod.awaitedFile(process) : undefined;
     return { process, marker: marker?.id, volume: marker?.volume };
   });
-  const script = scriptOf(work);
-  const statements = script ? stopStatementsOf(work, script, helpers, pod) : [];
+  const script = scriptOf(work, trials);
+  const statements = script ? stopStatementsOf(work, script, helpers, pod, trials) : [];
   const stoppedBy = (...means: StopLine["means"][]) => [
     ...new Set(
       statements.flatMap(({ lines }) => lines.flatMap((line) => (means.includes(line.means) ? line.helpers : []))),
@@ -70,7 +77,7 @@ export function changesToFree(stopped: readonly StoppedProcess[], work: Process,
   }
 
   const wrapped = helpers.filter(({ marker }) => marker !== undefined);
-  const wrappers = wrapped.map(({ process }) => withoutWrapper(process, pod));
+  const wrappers = wrapped.map(({ process }) => withoutWrapper(process, pod, trials));
   const withoutLines = (cut: readonly StopStatement[]) => withoutStatements(work, script, cut, pod);
   const edited = withChanges(pod.workload, [...wrappers, ...withoutLines(statements).changes]).workload;
 
@@ -93,9 +100,9 @@ export function changesToFree(stopped: readonly StoppedProcess[], work: Process,
       ...inWork.changes,
       ...wrappers,
       ...killerMarks(processes, pod),
-      ...stoppedBy("quit-call").flatMap((helper) => quitSwitches(helper, pod)),
+      ...stoppedBy("quit-call").flatMap((helper) => quitSwitches(helper, work, pod, edited)),
       ...unneeded.flatMap((volume) => markerVolume(volume, pod)),
-      ...(stoppedBy("signal").length > 0 ? sharedProcesses(processes, edited) : []),
+      ...(stoppedBy("signal").length > 0 ? sharedProcesses(processes, work, edited) : []),
     ],
     cautions: [...inWork.cautions, ...(stillSignalled.length > 0 ? [stillWrites] : [])],
   };
@@ -113,10 +120,10 @@ function scriptChange(process: Process, script: Script, edits: readonly Edit[], 
   return { path: [...pathOf(process, pod), field, index], value, what: `${what} in ${name}` };
 }
 
-function withoutWrapper(process: Process, pod: Pod): Change {
-  const script = scriptOf(process);
+function withoutWrapper(process: Process, pod: Pod, trials: Account): Change {
+  const script = scriptOf(process, trials);
   if (!script) throw new MustStay(`${quote(process.container.name)} has no script that can be edited`);
-  return scriptChange(process, script, wrapperCuts(process, script, pod), "the wrapper", pod);
+  return scriptChange(process, script, wrapperCuts(process, script, pod, trials), "the wrapper", pod);
 }
 
 function withoutStatements(

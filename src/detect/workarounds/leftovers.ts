@@ -7,7 +7,11 @@ import { containersOf, type Workload } from "../../workload/workload.ts";
 import { partsOf } from "../evidence/names.ts";
 import type { Pod } from "../model/pod.ts";
 import type { Process } from "../model/process.ts";
+import { mayDoWork } from "../safety/own-work.ts";
 import { ARGO_KILL_COMMAND, KILLER_ANNOTATIONS, KILLER_VARIABLES } from "./killers.ts";
+import { MustStay } from "./must-stay.ts";
+import { processNamesOf } from "./process-names.ts";
+import { catalogIdsOf, quitCallsOf } from "./quit-calls.ts";
 
 /** A field of the Pod template to remove, or to give a new text. */
 export interface Change {
@@ -67,11 +71,34 @@ export function killerMarks(helpers: readonly Process[], pod: Pod): Change[] {
   return [...inAnnotations, ...inVariables];
 }
 
-/** The flag or variable that switches a helper's quit endpoint on, unless a hook may call that endpoint. */
-export function quitSwitches(helper: Process, pod: Pod): Change[] {
+/** A quit flag may be all that opens its port, as in the Cloud SQL Auth Proxy. So nothing else may name that port. */
+function checkQuitPortIsUnused(helper: Process, flag: string, work: Process, edited: Workload): void {
+  const own = catalogIdsOf(helper);
+  const ports = new Set(
+    quitCallsOf(work).flatMap(({ port, ids }) => (port && (!ids || ids.some((id) => own.includes(id))) ? port : [])),
+  );
+  for (const container of containersOf(edited)) {
+    const { name, startupProbe, readinessProbe, livenessProbe, lifecycle } = container;
+    const checks = JSON.stringify([startupProbe, readinessProbe, livenessProbe, lifecycle]);
+    const text = name === helper.container.name ? checks : settingsOf(container);
+    const port = text.split(/\D+/).find((number) => ports.has(number));
+    if (port !== undefined)
+      throw new MustStay(
+        `${quote(name)} has another use for port ${port}, which may be closed without ${flag}`,
+        "Let it use another port of the helper, and run this again.",
+      );
+  }
+}
+
+/**
+ * The flag or variable that switches a helper's quit endpoint on, unless a hook may call that endpoint.
+ * @param edited the workload without the workaround's lines
+ */
+export function quitSwitches(helper: Process, work: Process, pod: Pod, edited: Workload): Change[] {
   const flag = helper.behaviour.served.find(({ quitSwitch }) => quitSwitch)?.quitSwitch;
   const hooks = JSON.stringify(containersOf(pod.workload).map(({ lifecycle }) => lifecycle));
   if (flag === undefined || /quit|shutdown/i.test(hooks)) return [];
+  checkQuitPortIsUnused(helper, flag, work, edited);
   const { command, args, env } = helper.container;
   const lists = { command, args, env: env?.map(({ name }) => name) };
   return Object.entries(lists).flatMap(([field, words]) =>
@@ -135,8 +162,21 @@ export function markerVolume(volume: string, pod: Pod): Change[] {
 
 const USES_PROCESSES = /\b(p?kill|killall|pgrep|pidof|ps|nsenter|strace|py-spy|jcmd)\b|\/proc\//;
 
+/** A program that is told the name of a helper's process may look for that process. */
+function checkNoProcessIsNamed(helpers: readonly Process[], { behaviour, container }: Process): void {
+  const names = new Set(helpers.flatMap(processNamesOf));
+  const words = behaviour.invocations
+    .filter((one) => mayDoWork(one) && !USES_PROCESSES.test(one.argv.join(" ")))
+    .flatMap(({ argv }) => argv.slice(1).map((word) => word.slice(word.indexOf("=") + 1)));
+  const named = [...words, ...(container.env ?? []).map(({ value }) => String(value))].find((word) => names.has(word));
+  if (named !== undefined)
+    throw new MustStay(
+      `${quote(container.name)} names the process ${quote(named)} elsewhere too, and may need shareProcessNamespace for that`,
+    );
+}
+
 /** `shareProcessNamespace`, if nothing in the edited workload may look at another container's processes. */
-export function sharedProcesses(helpers: readonly Process[], edited: Workload): Change[] {
+export function sharedProcesses(helpers: readonly Process[], work: Process, edited: Workload): Change[] {
   const { spec } = edited;
   const observes = ({ behaviour, imageHelper }: Process) =>
     /^(agent|exporter)$/.test((behaviour.served[0]?.helper ?? imageHelper)?.role ?? "");
@@ -146,5 +186,6 @@ export function sharedProcesses(helpers: readonly Process[], edited: Workload): 
     helpers.some(observes) ||
     containersOf(edited).some((container) => USES_PROCESSES.test(settingsOf(container)));
   if (spec.shareProcessNamespace !== true || isUsed) return [];
+  checkNoProcessIsNamed(helpers, work);
   return [{ path: ["spec", "shareProcessNamespace"], what: "shareProcessNamespace" }];
 }

@@ -1,12 +1,14 @@
 // The commands of a script that do nothing but stop a helper, and which helper that is. A verdict may guess at a stop,
 // since a wrong guess only keeps a helper in its place. A line that is deleted has to be certain.
 import type * as Syntax from "unbash";
+import type { Account } from "../../shell/budget.ts";
 import { argvOf, nodesIn, operandsOf, outputsOf, programOf, wordsOf, type Node } from "../../shell/script.ts";
 import { variableIn } from "../../shell/words.ts";
 import { baseName } from "../../workload/image.ts";
 import type { Pod } from "../model/pod.ts";
 import type { Process } from "../model/process.ts";
 import { onVolume } from "../model/volumes.ts";
+import { containersRunning } from "./process-names.ts";
 import { quitTargetOf } from "./quit-lines.ts";
 
 /** A helper that is to lose its workaround. */
@@ -65,27 +67,6 @@ export const processNamesIn = (node: Node): string[] =>
     return /^(pgrep|pkill|grep)$/.test(baseName(program)) && !words.includes("-v") ? operands.slice(-1) : [];
   });
 
-const processNames = new WeakMap<Process, readonly string[]>();
-
-function processNamesOf(process: Process): readonly string[] {
-  const { behaviour, imageHelper } = process;
-  const names = processNames.get(process) ?? [
-    ...new Set([
-      ...behaviour.served.flatMap(({ helper }) => helper.programs),
-      ...(behaviour.invocations.length === 0 ? (imageHelper?.programs ?? []) : []),
-      ...behaviour.invocations.flatMap(({ activity, argv }) => (activity === "quiet" ? [] : baseName(argv[0] ?? ""))),
-    ]),
-  ];
-  processNames.set(process, names);
-  return names;
-}
-
-/** Whether `pkill` would find one of a container's programs by this pattern. */
-export function isNamedBy(pattern: string, process: Process): boolean {
-  const wanted = baseName(pattern.replace(/[[\]^$]/g, ""));
-  return wanted.length >= 4 && processNamesOf(process).some((name) => name.includes(wanted));
-}
-
 export function isKill(command: Syntax.Command): boolean {
   const program = programOf(command) === "xargs" ? operandsOf(command)[0] : argvOf(command)[0];
   return /^(p?kill|killall)$/.test(baseName(program ?? ""));
@@ -116,14 +97,20 @@ function processVariablesIn(script: Node): Map<string, string[]> {
   return variables;
 }
 
-export function stopReader(work: Process, script: Node, helpers: readonly HelperToFree[], pod: Pod): StopReader {
+export function stopReader(
+  work: Process,
+  script: Node,
+  helpers: readonly HelperToFree[],
+  pod: Pod,
+  trials: Account,
+): StopReader {
   const variables = processVariablesIn(script);
   const processes = helpers.map(({ process }) => process);
 
   /** The helpers that go by these process names, if nothing else does. */
   function helpersCalled(words: readonly string[]): Process[] {
     const names = [...new Set(words.flatMap((word) => variables.get(variableIn(word) ?? "") ?? [word]))];
-    const found = names.map((name) => pod.regular.filter((process) => isNamedBy(name, process)));
+    const found = names.map((name) => containersRunning(name, pod, trials));
     const onlyHelpers = found.every((all) => all.length > 0 && all.every((process) => processes.includes(process)));
     return onlyHelpers ? [...new Set(found.flat())] : [];
   }

@@ -2,8 +2,9 @@
 import type * as Syntax from "unbash";
 import { applyEdits } from "../../base/edits.ts";
 import { quote } from "../../base/text.ts";
-import { analyzeCommand } from "../../shell/analyze.ts";
+import type { Account } from "../../shell/budget.ts";
 import { replacing } from "../../shell/cut.ts";
+import { trialReader } from "../../shell/reader.ts";
 import {
   handlerOf,
   isIdle,
@@ -45,8 +46,9 @@ export function stopStatementsOf(
   script: Script,
   helpers: readonly HelperToFree[],
   pod: Pod,
+  trials: Account,
 ): StopStatement[] {
-  const reader = stopReader(work, script.tree, helpers, pod);
+  const reader = stopReader(work, script.tree, helpers, pod, trials);
   if (withHandlers(script.tree).flatMap((part) => stopLinesIn(part, reader)).length > MAX_STOP_LINES)
     throw new MustStay(`${quote(work.container.name)} has more than ${MAX_STOP_LINES} lines that stop something`);
   const functions = nodesIn(script.tree, "Function").filter((node) => linesFor(node, reader).length > 0);
@@ -55,7 +57,7 @@ export function stopStatementsOf(
   if (statements.length === 0) return [];
   checkTraps(reading);
   checkNothingFollows(statements, reading);
-  checkResult(statements, reading);
+  checkResult(statements, reading, trials);
   return statements;
 }
 
@@ -84,10 +86,14 @@ function branchesOf(node: Node): { bodies: Node[]; conditions?: Node[] } | undef
   };
 }
 
+/** Such a trap also decides what the signal does to the shell, so only the stop in its handler can go. */
+const catchesSignal = (node: Node) =>
+  node.type === "Command" && programOf(node) === "trap" && signalsOf(node).some((signal) => signal !== "EXIT");
+
 function statementsIn(node: Node, reading: Reading): StopStatement[] {
   if (!holdsStop(node, reading) || reading.stopFunctions.has(programOf(node))) return [];
   const wholeOrInside = (part: Node) => {
-    const lines = linesOfWholeStop(part, reading.reader);
+    const lines = catchesSignal(part) ? undefined : linesOfWholeStop(part, reading.reader);
     return lines ? { node: part, lines } : statementsIn(part, reading);
   };
   const name = quote(reading.work.container.name);
@@ -175,14 +181,19 @@ function checkNothingFollows(statements: readonly StopStatement[], reading: Read
 const NO_CATALOG = { recognizeProgram: () => undefined, recognizeImage: () => undefined };
 
 /** How a script of a container ends, for a text that differs from the container's own. */
-export const behaviourOfText = (text: string, { shell }: Script, { image, env }: Process, filesExist?: boolean) =>
-  analyzeCommand([...shell, text], { programs: NO_CATALOG, image, env, filesExist, findLastActs: true });
+export const behaviourOfText = (
+  text: string,
+  { shell }: Script,
+  { image, env }: Process,
+  trials: Account,
+  filesExist?: boolean,
+) => trialReader(trials)([...shell, text], { programs: NO_CATALOG, image, env, filesExist, findLastActs: true });
 
 /**
  * A script that exits 0 without stopping its helper hangs the Pod today, and would complete it afterwards. The
  * interpreter knows which files a script writes on every path to success, so here each stop is written as a `touch`.
  */
-function checkResult(statements: readonly StopStatement[], reading: Reading): void {
+function checkResult(statements: readonly StopStatement[], reading: Reading, trials: Account): void {
   const { work, script, reader } = reading;
   const name = quote(work.container.name);
   const fileOf = ({ container }: Process) => `/${container.name.replace(/[^\w-]/g, "_")}/stopped`;
@@ -203,7 +214,7 @@ function checkResult(statements: readonly StopStatement[], reading: Reading): vo
   const { command = [], args = [] } = work.container;
   // An unknown program that starts the shell may turn its failure into a success, so then every path counts.
   const mayHideFailure = work.behindEntrypoint || !isShell(unwrap([command, args].flat()).argv[0] ?? "");
-  const written = behaviourOfText(mayHideFailure ? `(${text}\n) || true` : text, script, work).lastActs ?? [];
+  const written = behaviourOfText(mayHideFailure ? `(${text}\n) || true` : text, script, work, trials).lastActs ?? [];
   // Text that is not in the manifest may exit at any point, and then only a trap still runs.
   const runsHiddenText = nodesIn(script.tree, "Command").some((node) => /^(eval|source|\.)$/.test(programOf(node)));
   const hasExitTrap = trapsIn(script.tree).some((trap) => signalsOf(trap).includes("EXIT") && holdsStop(trap, reading));

@@ -2,6 +2,7 @@
 import type * as Syntax from "unbash";
 import { applyEdits, type Edit } from "../../base/edits.ts";
 import { quote } from "../../base/text.ts";
+import type { Account } from "../../shell/budget.ts";
 import { cutStatement, replacing } from "../../shell/cut.ts";
 import {
   handlerOf,
@@ -19,7 +20,8 @@ import type { Pod } from "../model/pod.ts";
 import type { Process } from "../model/process.ts";
 import { onVolume } from "../model/volumes.ts";
 import { MustStay } from "./must-stay.ts";
-import { ASKS_TO_STOP, isKill, isNamedBy, processLookupsIn, processNamesIn, signalOf } from "./stop-lines.ts";
+import { containersRunning } from "./process-names.ts";
+import { ASKS_TO_STOP, isKill, processLookupsIn, processNamesIn, signalOf } from "./stop-lines.ts";
 import { behaviourOfText, USE_DEADLINE } from "./work-script.ts";
 
 /** These may come before the server, and are kept. */
@@ -31,17 +33,19 @@ const MAX_PAUSE_SECONDS = 2;
 interface Wrapper {
   readonly process: Process;
   readonly pod: Pod;
+  readonly trials: Account;
   readonly functions: ReadonlySet<string>;
   isMarker(path: string): boolean;
 }
 
 /** @throws MustStay unless all that is cut only waits for the marker and stops the server */
-export function wrapperCuts(process: Process, script: Script, pod: Pod): Edit[] {
+export function wrapperCuts(process: Process, script: Script, pod: Pod, trials: Account): Edit[] {
   const { text, tree } = script;
   const marker = pod.awaitedFile(process)?.id;
   const wrapper: Wrapper = {
     process,
     pod,
+    trials,
     functions: new Set(nodesIn(tree, "Function").map(({ name }) => name.value)),
     isMarker: (path) => marker !== undefined && onVolume(path, process, process.behaviour)?.id === marker,
   };
@@ -70,7 +74,7 @@ export function wrapperCuts(process: Process, script: Script, pod: Pod): Edit[] 
   if (
     hasTimeout ||
     watchers.some(ignoresMarker) ||
-    behaviourOfText(withEndlessServer, script, process, false).canSucceed
+    behaviourOfText(withEndlessServer, script, process, trials, false).canSucceed
   )
     throw refuse("may stop it before the marker is there", USE_DEADLINE);
 
@@ -113,8 +117,10 @@ function otherPurposeOf(part: Node, wrapper: Wrapper): [purpose: string, remedy?
     return ["pauses before it stops it", "Use a preStop hook for time to drain, or activeDeadlineSeconds for a limit."];
 
   const lookups = processLookupsIn(part);
-  const isOwn = (name: string) =>
-    wrapper.pod.regular.every((other) => isNamedBy(name, other) === (other === wrapper.process));
+  const isOwn = (name: string) => {
+    const found = containersRunning(name, wrapper.pod, wrapper.trials);
+    return found.length === 1 && found[0] === wrapper.process;
+  };
   return commands.every((command) => lookups.has(command) || onlyWatches(command, wrapper)) &&
     processNamesIn(part).every(isOwn)
     ? undefined
