@@ -1,6 +1,7 @@
 // The Events about a Pod that hangs, or was finished. They go on its Job if it has one, which is where people look.
 import { wordAdvice } from "../outcome/advice.ts";
 import { restsOnInspection, type Diagnosis } from "../outcome/diagnosis.ts";
+import { needingRight } from "../outcome/handover.ts";
 import { describeHang, type Hang } from "../outcome/hang.ts";
 import { kubectlFor, type CommandWriter } from "../outcome/kubectl.ts";
 import { jobOf, nameOf, type LiveObject, type Pod } from "../outcome/status.ts";
@@ -35,7 +36,9 @@ export const topicOf = ({ hang, advice: { about } }: Diagnosis): string =>
 
 /** `refusal` is why the watcher has not finished the Pod. */
 export function hangNotice(pod: Pod, diagnosis: Diagnosis, cli: CommandWriter, refusal?: string): Notice {
-  const { hang, advice } = diagnosis;
+  const { hang } = diagnosis;
+  // What has stopped the watcher would stop it for a person who hands it the Pod.
+  const advice = refusal ? needingRight(diagnosis.advice) : diagnosis.advice;
   const { text, command } = wordAdvice(advice, cli);
   const left = refusal && refusal !== advice.about?.reason ? ` The watcher has not finished it, since ${refusal}.` : "";
   const account = (more = "") => `Pod ${nameOf(pod)}: ${brief(describeHang(hang))}.${left}${more} ${text}`;

@@ -15,6 +15,8 @@ export interface Advice {
   readonly about?: Obstacle;
   /** Ends in a colon, and leads to the command. */
   readonly text: string;
+  /** What the text says of who can run the command, as a sentence without a full stop. */
+  readonly caveat?: string;
   /** The arguments of `native-sidecars`. */
   readonly args: readonly string[];
 }

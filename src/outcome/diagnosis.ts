@@ -4,6 +4,7 @@ import { withNamespaceConfig } from "../detect/scope/config.ts";
 import { treatmentOf } from "../detect/treatment.ts";
 import { adviceFor, withInspection, type Advice } from "./advice.ts";
 import { mayBeStopped } from "./analysis.ts";
+import { withinLimits, type Handover } from "./handover.ts";
 import { findHang, type Hang, type HangOptions } from "./hang.ts";
 import { inspectionOf, type Inspection, type InspectionOptions } from "./inspection.ts";
 import type { Observed } from "./observed.ts";
@@ -50,10 +51,20 @@ export interface Diagnosis {
   readonly inspectAt: number;
   /** What a person can do now. */
   readonly advice: Advice;
+  /** Set if the person may not finish the Pod themselves, and the watcher would do it for them. */
+  readonly handover?: Handover;
 }
 
 /** Undefined for a Pod that is at work, or that ends by itself. */
 export function diagnose(pod: Pod, options: DiagnosisOptions, observed: Observed = {}): Diagnosis | undefined {
+  const diagnosis = diagnoseWithEveryRight(pod, options, observed);
+  if (!diagnosis || !observed.limits || !(diagnosis.mayFinish || advisesFinish(diagnosis))) return diagnosis;
+  return withinLimits({ pod, options, diagnosis }, observed.limits, (annotated, watchers) =>
+    diagnoseWithEveryRight(annotated, watchers, observed),
+  );
+}
+
+function diagnoseWithEveryRight(pod: Pod, options: DiagnosisOptions, observed: Observed): Diagnosis | undefined {
   const hang = findHang(pod, options);
   if (!hang) return undefined;
   const { delaySeconds = DEFAULT_DELAY_SECONDS, afterSeconds = DEFAULT_AFTER_SECONDS } = options;

@@ -1,5 +1,6 @@
 // What bears on finishing a Pod, but does not stand in it. A field that is left out was not looked at.
 import { instantOf, secondsBetween, type Time } from "../base/time.ts";
+import { convertsPods, type Mode } from "../workload/mode.ts";
 import type { FailurePolicyRule, Labels } from "../workload/objects.ts";
 import type { Job, LiveObject } from "./status.ts";
 
@@ -18,6 +19,30 @@ export interface Observed {
   readonly unheldRoom?: UnheldRoom;
   /** The names of the Services that select the Pod. Only an inspection needs them. */
   readonly services?: readonly string[] | "hidden";
+  /** Set if the person who asks, or who will read the advice, may not patch the Pod's status. */
+  readonly limits?: Limits;
+}
+
+export interface Limits {
+  /** Whether they may patch the Pod itself, as the role `edit` may. */
+  readonly mayAnnotate: boolean;
+  readonly watcher: WatcherFacts | "hidden";
+}
+
+interface Waits {
+  readonly delaySeconds: number;
+  readonly afterSeconds: number;
+}
+
+/** The waits of a watcher that finishes Pods in the Pod's namespace, or a clause that says why none does. */
+export type WatcherFacts = Waits | { readonly idleBecause: string };
+
+export function watcherFacts(settings: Waits & { readonly watcherFinishes: boolean }, mode: Mode): WatcherFacts {
+  const { watcherFinishes, delaySeconds, afterSeconds } = settings;
+  if (!watcherFinishes) return { idleBecause: "the watcher is not set to finish Pods" };
+  return convertsPods(mode)
+    ? { delaySeconds, afterSeconds }
+    : { idleBecause: `the watcher finishes nothing in mode ${mode}` };
 }
 
 export interface UnheldRoom {

@@ -22,7 +22,8 @@ export interface Obstacle {
     | "old-kubernetes"
     | "no-policy"
     | "failure-policy"
-    | "unheld-room";
+    | "unheld-room"
+    | "no-right";
   /** Follows "it is left, since". */
   readonly reason: string;
   /** A sentence: what a person can do about it. Whoever overrules the obstacle is warned with it. */

@@ -7,7 +7,7 @@ import type { Api } from "../kube/api.ts";
 import { followNamespaceConfigs } from "../kube/namespace-configs.ts";
 import { diagnose } from "../outcome/diagnosis.ts";
 import { cliFor } from "../outcome/kubectl.ts";
-import type { Observed } from "../outcome/observed.ts";
+import { watcherFacts, type Limits, type Observed } from "../outcome/observed.ts";
 import type { Pod } from "../outcome/status.ts";
 import { close } from "../server/drain.ts";
 import { buildHealth } from "../server/health.ts";
@@ -100,10 +100,18 @@ export async function watch(api: Api, options: WatchOptions, log: Logger, stop: 
     // An inspector changes the Pod, which the modes that only warn never do.
     const inspectsIn = (namespace: string): boolean =>
       inspect !== undefined && configsAreReadable && !isOutdated(namespace) && convertsPods(modeIn(namespace));
+    /** Anyone may read an Event, so its advice has to hold for the role `edit`. */
+    function limitsOfReader(namespace: string): Limits {
+      const watcher = configsAreReadable
+        ? watcherFacts({ watcherFinishes: finish, delaySeconds, afterSeconds }, modeIn(namespace))
+        : { idleBecause: "the watcher may not read the namespace's config" };
+      return { mayAnnotate: true, watcher };
+    }
     function diagnoseNow(pod: Pod, observed?: Observed) {
-      const inForce = configOf(pod.metadata?.namespace ?? "");
+      const namespace = pod.metadata?.namespace ?? "";
       const now = new Date(api.now());
-      return diagnose(pod, { config: inForce, scripts, now, delaySeconds, afterSeconds, inspect }, observed);
+      const judging = { config: configOf(namespace), scripts, now, delaySeconds, afterSeconds, inspect };
+      return diagnose(pod, judging, observed && { ...observed, limits: limitsOfReader(namespace) });
     }
 
     pods = followPods(api, {

@@ -41,7 +41,8 @@ test("hung Jobs are grouped by CronJob and by stem, with what they hold, and not
   );
   expect(stdout).toContain("Mode convert would change 1 workload and reject 1.");
   expect(stderr).toBe("");
-  expect(new Set(mock.requests.map(({ method }) => method))).toEqual(new Set(["GET"]));
+  const others = mock.requests.filter(({ method }) => method !== "GET");
+  expect(new Set(others.map(({ resource }) => resource))).toEqual(new Set(["selfsubjectaccessreviews"]));
 });
 
 test("an unknown container is a likely helper after --after, and the printed entry makes it a known one", async () => {

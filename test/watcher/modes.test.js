@@ -1,6 +1,7 @@
 // Where the watcher takes its modes from, and the state "switched off".
 import { test } from "vitest";
 import { ApiError } from "../../src/kube/api.ts";
+import { PRIVATE, WORK } from "../support/objects.js";
 import { published } from "../support/published.js";
 import { eventually, fakeCluster, hungPod, namespace, WEBHOOKS } from "./support.js";
 
@@ -54,4 +55,16 @@ test("an account that may not read the ConfigMap goes by the webhooks", async ({
   const { metrics } = await cluster.start({ onTestFinished });
   await eventually(() => expect(cluster.finished).toEqual(["a Succeeded"]));
   expect(await metrics()).toContain('errors_total{task="modes"} 0');
+});
+
+test.for([
+  ["convert", true, false],
+  ["convert", false, true],
+  ["warn", true, true],
+])("in mode %s with finish %s, an Event says who can run its command: %s", async ([mode, finish, says], context) => {
+  const cluster = fakeCluster(namespace("shop", mode), hungPod("a", { containers: [WORK, PRIVATE] }));
+  await cluster.start(context, { finish });
+  const message = await eventually(() => cluster.events()[0].message);
+  context.expect(message).toMatch(/: native-sidecars finish job\/parent -n shop --helpers \S+ --remember$/);
+  context.expect(message.includes("which the role edit lacks")).toBe(says);
 });

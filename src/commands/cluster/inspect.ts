@@ -5,8 +5,7 @@ import { showDuration } from "../../base/time.ts";
 import { DEFAULT_INSPECTOR, type InspectorSettings } from "../../inspection/inspector.ts";
 import { hasCode, unless, type Api } from "../../kube/api.ts";
 import { addInspector, hasChanged, isAdmittedUnchanged, nextInspector } from "../../kube/inspect-pod.ts";
-import { serviceOf, type Installation } from "../../kube/installation.ts";
-import { WATCHER } from "../../kube/names.ts";
+import { watcherDeployment, type Installation } from "../../kube/installation.ts";
 import { createObserver } from "../../kube/observe.ts";
 import { find } from "../../kube/resources.ts";
 import { diagnose } from "../../outcome/diagnosis.ts";
@@ -40,8 +39,7 @@ export async function inspectorSettings(
   flags: InspectArguments,
 ): Promise<InspectorSettings | undefined> {
   if (!flags.inspect) return undefined;
-  const home = installation && serviceOf(installation)?.namespace;
-  const watcher = home ? await find(api, "Deployment", home, WATCHER).catch(unless(403)) : undefined;
+  const watcher = installation && (await watcherDeployment(api, installation).catch(unless(403)));
   const args = watcher?.spec?.template?.spec?.containers?.flatMap((one) => one.args ?? []);
   const installed = (flag: string) => args?.find((arg) => arg.startsWith(flag))?.slice(flag.length);
   return {

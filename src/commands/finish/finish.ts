@@ -8,12 +8,11 @@ import { finishedNotice } from "../../kube/pod-notices.ts";
 import { find } from "../../kube/resources.ts";
 import { finishHoldingRoom, previewRoom } from "../../kube/room/hold.ts";
 import type { UnheldRoom } from "../../outcome/observed.ts";
-import type { Obstacle } from "../../outcome/obstacles.ts";
 import { runsOf } from "../../outcome/runs.ts";
 import { hasEnded, type Pod } from "../../outcome/status.ts";
 import type { Judge } from "./judge.ts";
 import { createReleaser } from "./placeholders.ts";
-import { left, type PodReport } from "./report.ts";
+import { left, withNeeds, type PodReport } from "./report.ts";
 
 /** A Pod that was to be finished when it was listed. */
 export interface Candidate {
@@ -28,16 +27,6 @@ interface Options {
   readonly warn: (warning: string) => void;
 }
 
-const NEEDS: Partial<Record<Obstacle["id"], PodReport["needs"]>> = {
-  "no-policy": "policy",
-  "old-kubernetes": "newer-kubernetes",
-};
-
-function withNeeds(report: PodReport, obstacle: Obstacle | undefined): PodReport {
-  const needs = obstacle && NEEDS[obstacle.id];
-  return needs ? { ...left(report, report.reason), needs } : report;
-}
-
 /** A flapping probe changes a Pod every few seconds. */
 const MAX_CONFLICTS = 10;
 const MAX_ROUNDS = 3;
@@ -45,22 +34,22 @@ const MAX_ROUNDS = 3;
 const SETTLE_MS = 5000;
 const POLL_MS = 250;
 
+/** Undefined if the Pod is gone, even if another has taken its name. */
+export async function reread(api: Api, { report: { namespace, name }, uid }: Candidate): Promise<Pod | undefined> {
+  const pod = await find(api, "Pod", namespace, name);
+  return pod?.metadata?.uid === uid ? pod : undefined;
+}
+
 /** The final report on each candidate, in their order. */
 export async function finishAll(api: Api, candidates: readonly Candidate[], options: Options): Promise<PodReport[]> {
   const { judge, observer, write, warn } = options;
   const sendEvent = createEventSender(api, { burst: Infinity });
   const releaser = createReleaser(api, warn);
 
-  /** Undefined if the Pod is gone, even if another has taken its name. */
-  async function reread({ report: { namespace, name }, uid }: Candidate): Promise<Pod | undefined> {
-    const pod = await find(api, "Pod", namespace, name);
-    return pod?.metadata?.uid === uid ? pod : undefined;
-  }
-
   /** `until` is how long the phase has to be watched, if it was written. */
   async function attempt(candidate: Candidate): Promise<{ report: PodReport; until?: number }> {
     for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
-      const pod = await reread(candidate);
+      const pod = await reread(api, candidate);
       if (!pod) return { report: left(candidate.report, "it was deleted meanwhile") };
       const first = judge(pod);
       if (!first.diagnosis?.mayFinish) return { report: first.report };
@@ -101,7 +90,7 @@ export async function finishAll(api: Api, candidates: readonly Candidate[], opti
   /** The Pod, if it has lost the phase that it was given. */
   async function undone(candidate: Candidate, { phase }: PodReport, until: number): Promise<Pod | undefined> {
     for (;;) {
-      const pod = await reread(candidate);
+      const pod = await reread(api, candidate);
       if (pod?.status?.phase !== phase) return pod;
       if (Date.now() >= until || !pod || runsOf(pod).every(({ status }) => !status?.state?.running)) return undefined;
       await sleep(POLL_MS);

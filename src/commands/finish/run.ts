@@ -1,4 +1,6 @@
 import { quote } from "../../base/text.ts";
+import { showDuration } from "../../base/time.ts";
+import { createLimitsReader } from "../../kube/limits.ts";
 import { createObserver, observeAll } from "../../kube/observe.ts";
 import { advisesFinish, DEFAULT_DELAY_SECONDS } from "../../outcome/diagnosis.ts";
 import { kubectlFor } from "../../outcome/kubectl.ts";
@@ -13,9 +15,10 @@ import { sweep, unhandled, UNFINISHED_BATCH_PODS, type Unhandled } from "../clus
 import { parseTarget, type Target } from "../cluster/target-argument.ts";
 import { excludedNamespaces } from "./excluded.ts";
 import { finishAll, type Candidate } from "./finish.ts";
+import { handOverAll, type HandoverCandidate } from "./hand-over.ts";
 import { createJudge } from "./judge.ts";
 import { findNamed, remember } from "./remember.ts";
-import { left, type Excluded, type FinishReport, type PodReport } from "./report.ts";
+import { left, withNeeds, type Excluded, type FinishReport, type PodReport } from "./report.ts";
 import { finishText } from "./text.ts";
 
 export interface FinishArguments extends JudgingArguments, InspectArguments {
@@ -49,7 +52,13 @@ export async function runFinish(named: string | undefined, options: FinishArgume
   const { pods } = report;
   if (report.forbidden.length + report.unhandled.length > 0 || pods.some(({ result }) => result === "refused"))
     return 2;
-  return pods.some(({ needs, result }) => needs !== undefined || result === "undone") ? 1 : 0;
+  return pods.some(({ needs, result }) => needs !== undefined || result === "undone" || result === "handed-over")
+    ? 1
+    : 0;
+}
+
+function onWait(seconds: number): void {
+  process.stderr.write(`You may not patch pods/status. Waiting up to ${showDuration(seconds)} for the watcher.\n`);
 }
 
 const askerOf = (target: Target | undefined): Asker =>
@@ -104,10 +113,16 @@ async function onCluster(target: Target | undefined, options: FinishArguments): 
   if (inspect && !write) warn(NOT_INSPECTING);
   const judge = createJudge(judging, { asker: askerOf(target), delaySeconds: delay, helpers, inspect });
   const observer = createObserver(api);
+  const limitsOn = createLimitsReader(api, judging.installation);
+  const observe = async (pod: Pod) => ({
+    ...(await observeAll(observer, pod, inspect !== undefined)),
+    limits: await limitsOn(pod),
+  });
   const isEverywhere = !target && namespace === undefined;
   const exclusions = isEverywhere ? await excludedNamespaces(api, judging.installation, warn) : undefined;
 
   const candidates: Candidate[] = [];
+  const handovers: HandoverCandidate[] = [];
   const rest: PodReport[] = [];
   const excluded = new Map<string, Excluded>();
   async function visit(pod: Pod): Promise<void> {
@@ -117,10 +132,17 @@ async function onCluster(target: Target | undefined, options: FinishArguments): 
       rest.push(left(report, `namespace ${quote(report.namespace)} ${because}, so -A leaves it out`));
       const pods = (excluded.get(report.namespace)?.pods ?? 0) + 1;
       if (diagnosis?.mayFinish) excluded.set(report.namespace, { namespace: report.namespace, because, pods });
-    } else if (diagnosis?.mayFinish) candidates.push({ report, uid: pod.metadata?.uid });
-    else if (advisesFinish(diagnosis) && (report.advice ?? inspect))
-      rest.push(judge(pod, await observeAll(observer, pod, inspect !== undefined)).report);
+    } else if (diagnosis?.mayFinish && !(await limitsOn(pod))) candidates.push({ report, uid: pod.metadata?.uid });
+    else if (diagnosis?.mayFinish) await considerHandover(pod);
+    else if (advisesFinish(diagnosis) && (report.advice ?? inspect)) rest.push(judge(pod, await observe(pod)).report);
     else rest.push(report);
+  }
+
+  async function considerHandover(pod: Pod): Promise<void> {
+    const observed = await observe(pod);
+    const { diagnosis, report } = judge(pod, observed);
+    if (diagnosis?.mayFinish) handovers.push({ report, uid: pod.metadata?.uid, observed });
+    else rest.push(withNeeds(report, diagnosis?.obstacle));
   }
 
   const objects = sweep(api, namespace);
@@ -133,15 +155,18 @@ async function onCluster(target: Target | undefined, options: FinishArguments): 
     if (inspect && write) pods = await inspectPods(api, pods, judging, { inspect, helpers });
     for (const pod of pods) await visit(pod);
     const named = findNamed(helpers ?? [], subject, pods, judging.optionsFor(subject), warn);
+    // A command that is refused changes nothing.
+    const isRefused = candidates.length + handovers.length === 0 && rest.some(({ needs }) => needs === "rights");
     // The config is written first, since the end of a hung run lets a CronJob start the next at once.
-    if (options.remember) remembered = await remember(api, namespaceOf(subject), named, write, warn);
+    if (options.remember && !isRefused) remembered = await remember(api, namespaceOf(subject), named, write, warn);
   } else {
     await objects.each("Pod", visit, UNFINISHED_BATCH_PODS);
   }
   const forbidden = objects.forbidden();
 
   const acted = await finishAll(api, candidates, { judge, observer, write, warn });
-  const pods = [...acted, ...rest];
+  const handed = await handOverAll(api, handovers, { judge, write, warn, onWait });
+  const pods = [...acted, ...handed, ...rest];
   const { unhandled } = objects;
   return { pods, excluded: [...excluded.values()], remembered, warnings: [...warnings], forbidden, unhandled };
 }

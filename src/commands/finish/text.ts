@@ -32,24 +32,33 @@ export function* finishText(report: FinishReport, { mode, showAll, kubectl }: Te
     yield `  ${kubectl("apply", "-f", POLICY_FILE)}`;
   }
 
-  const count = pods.filter(({ action, result }) => action === "finish" && result !== "undone").length;
-  const totals = `${counted(count, "Pod")} and ${mode === "write" ? "left" : "leave"} ${pods.length - count}`;
   if (shown.length > 0 || remembered) yield "";
-  if (mode === "write") yield `Finished ${totals}.`;
-  else if (mode === "saved") yield `By these saved objects, the watcher would finish ${totals}.`;
-  else if (count === 0 && !remembered?.helpers.length) yield `Nothing to finish among ${counted(pods.length, "Pod")}.`;
-  else yield `Nothing was changed. Add --write to ${remembered?.helpers.length ? "store that, " : ""}finish ${totals}.`;
+  yield lastLine(report, mode);
 }
 
-function* podLines({ namespace, name, phase, stops, reason, advice, result }: PodReport): Generator<string> {
+function lastLine({ pods, remembered }: FinishReport, mode: TextOptions["mode"]): string {
+  const count = pods.filter(({ action, result = "finished" }) => action === "finish" && result === "finished").length;
+  const totals = `${counted(count, "Pod")} and ${mode === "write" ? "left" : "leave"} ${pods.length - count}`;
+  const isRefused = pods.some(({ needs }) => needs === "rights") && pods.every(({ action }) => action === "leave");
+  if (isRefused && !remembered) return "Nothing was changed.";
+  if (mode === "write") return `Finished ${totals}.`;
+  if (mode === "saved") return `By these saved objects, the watcher would finish ${totals}.`;
+  if (count === 0 && !remembered?.helpers.length) return `Nothing to finish among ${counted(pods.length, "Pod")}.`;
+  return `Nothing was changed. Add --write to ${remembered?.helpers.length ? "store that, " : ""}finish ${totals}.`;
+}
+
+function* podLines({ namespace, name, phase, stops, reason, advice, result, by }: PodReport): Generator<string> {
   const verbs = {
     finished: `was finished as ${phase ?? ""}`,
     undone: `did not stay ${phase ?? ""}`,
     refused: "cannot be finished",
+    "handed-over": "was handed to the watcher, and still hangs",
   };
   const verb = result ? verbs[result] : phase ? `would be finished as ${phase}` : "is left";
-  const stopping = stops.length > 0 && result !== "undone" ? `, stopping ${stops.map(quote).join(", ")}` : "";
-  yield `Pod ${namespace}/${name} ${verb}${stopping}: ${reason}`;
+  const isFinish = (result ?? "finished") === "finished";
+  const agent = by && isFinish ? " by the watcher" : "";
+  const stopping = stops.length > 0 && isFinish ? `, stopping ${stops.map(quote).join(", ")}` : "";
+  yield `Pod ${namespace}/${name} ${verb}${agent}${stopping}: ${reason}`;
   if (advice) yield* [`  ${advice.text}`, `    ${advice.command}`];
 }
 

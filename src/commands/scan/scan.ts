@@ -1,4 +1,5 @@
 import type { Api } from "../../kube/api.ts";
+import { createLimitsReader } from "../../kube/limits.ts";
 import { createObserver } from "../../kube/observe.ts";
 import type { Kubectl } from "../../outcome/kubectl.ts";
 import { jobFacts, type JobFacts, type Observed } from "../../outcome/observed.ts";
@@ -49,7 +50,7 @@ export interface ScanOptions extends Judging {
   readonly onProgress: (counts: Counts) => void;
 }
 
-/** Sends GET requests only. */
+/** Beside reading, it only asks what the caller may do. */
 export async function scan(api: Api, options: ScanOptions): Promise<ScanReport> {
   const scanned: Counts = { cronJobs: 0, jobs: 0, pods: 0 };
   const count = (kind: keyof Counts) => {
@@ -62,6 +63,7 @@ export async function scan(api: Api, options: ScanOptions): Promise<ScanReport> 
   const hung = hungPods(options, observe, costs);
   const unstopped: UnstoppedPod[] = [];
   const observer = createObserver(api, LEASE_MS);
+  const limitsOn = createLimitsReader(api, options.installation);
   const jobs = new Map<string | undefined, { template: Template; written: readonly string[]; facts: JobFacts }>();
 
   function visitJob(job: Job): void {
@@ -80,7 +82,13 @@ export async function scan(api: Api, options: ScanOptions): Promise<ScanReport> 
   async function observe(pod: Pod): Promise<Observed> {
     const job = batchJobOf(pod) && (jobOf(pod)?.facts ?? "missing");
     const services = pod.spec?.ephemeralContainers && (await observer.services(pod));
-    return { ...services, ...(await observer.node(pod)), ...(await observer.cluster()), job };
+    return {
+      ...services,
+      ...(await observer.node(pod)),
+      ...(await observer.cluster()),
+      job,
+      limits: await limitsOn(pod),
+    };
   }
 
   function visitFinished(pod: Pod): void {

@@ -1,3 +1,4 @@
+import { createLimitsReader } from "../../kube/limits.ts";
 import { createObserver, observeAll } from "../../kube/observe.ts";
 import { advisesFinish, diagnose } from "../../outcome/diagnosis.ts";
 import { kubectlFor } from "../../outcome/kubectl.ts";
@@ -81,5 +82,10 @@ async function fromCluster(target: Target | undefined, options: WhyArguments) {
   const found: Surroundings[] = [];
   for (const subject of subjects) found.push(await readSurroundings(api, target.kind, subject, judging));
   const observer = createObserver(api);
-  return { found, judging, observe: (pod: Pod) => observeAll(observer, pod, inspect !== undefined), inspect };
+  const limitsOn = createLimitsReader(api, judging.installation);
+  const observe = async (pod: Pod) => ({
+    ...(await observeAll(observer, pod, inspect !== undefined)),
+    limits: await limitsOn(pod),
+  });
+  return { found, judging, observe, inspect };
 }

@@ -99,7 +99,10 @@ function likelyHelper(unknown: ContainerVerdict[], diagnosis: Diagnosis, common:
   const suggestion = suggestionFor(diagnosis.hang);
   const config = showConfig(suggestion);
   const step = diagnosis.hang.reason === "LikelyHelper" ? finishStep(diagnosis, context) : undefined;
-  const { inspection } = diagnosis;
+  const {
+    inspection,
+    advice: { caveat },
+  } = diagnosis;
   const seen = inspection ? ` ${inspection.text}.` : "";
   const thisRun = step ? "the command previews what your word does for this run, and " : "";
   return {
@@ -109,7 +112,7 @@ function likelyHelper(unknown: ContainerVerdict[], diagnosis: Diagnosis, common:
     message: `${common.message} Nothing in the manifest says whether ${listNames(unknown)} is a helper or a slow worker.${seen}`,
     remedy:
       `Only if you know that it never exits and has no work of its own: ${thisRun}the annotation, on the Pod template ` +
-      `in your manifest, ${config ? "or the config entry " : ""}says so for later runs.`,
+      `in your manifest, ${config ? "or the config entry " : ""}says so for later runs.${step && caveat ? ` ${caveat}.` : ""}`,
     snippets: [step?.command, showAnnotation(suggestion), config].filter((snippet) => snippet !== undefined),
   };
 }
