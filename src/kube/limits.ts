@@ -1,7 +1,7 @@
 // Reads whether the caller may finish a Pod, and if not, whether the watcher would do it for them.
 import { watcherFacts, type Limits } from "../outcome/observed.ts";
 import { kubectlFor } from "../outcome/kubectl.ts";
-import type { Pod } from "../outcome/status.ts";
+import { nameOf, type Pod } from "../outcome/status.ts";
 import { ApiError, unless, type Api } from "./api.ts";
 import { isInstalled, modeOf, type Installation } from "./installation.ts";
 import { get } from "./resources.ts";
@@ -12,6 +12,7 @@ export type LimitsReader = (pod: Pod) => Promise<Limits | undefined>;
 
 interface Scope {
   readonly namespace?: string;
+  readonly name?: string;
   readonly subresource?: string;
 }
 
@@ -43,8 +44,11 @@ async function watcherIn(api: Api, installation: Installation | undefined, name:
   return watcherFacts(published, namespace ? modeOf(installation, namespace) : "off");
 }
 
-/** A caller who may finish Pods everywhere costs one call in all. Any other costs a few for each namespace. */
-export function createLimitsReader(api: Api, installation: Installation | undefined): LimitsReader {
+/**
+ * A caller who may finish Pods everywhere costs one call in all. Any other costs a few for each namespace.
+ * @param asksByName also finds a right that is limited to named Pods, for one more call for each Pod.
+ */
+export function createLimitsReader(api: Api, installation: Installation | undefined, asksByName = false): LimitsReader {
   const byNamespace = new Map<string, Promise<Limits | undefined>>();
   let mayEverywhere: Promise<boolean> | undefined;
 
@@ -61,6 +65,8 @@ export function createLimitsReader(api: Api, installation: Installation | undefi
     if (await (mayEverywhere ??= mayPatchPods(api, { subresource: "status" }))) return undefined;
     const namespace = pod.metadata?.namespace ?? api.namespace;
     if (!byNamespace.has(namespace)) byNamespace.set(namespace, read(namespace));
-    return byNamespace.get(namespace);
+    const limits = await byNamespace.get(namespace);
+    if (!limits || !asksByName) return limits;
+    return (await mayPatchPods(api, { namespace, name: nameOf(pod), subresource: "status" })) ? undefined : limits;
   };
 }

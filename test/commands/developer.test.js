@@ -21,13 +21,19 @@ afterEach(() => {
 
 /**
  * `installed` is what the caller may read of the installation, or "hidden". `onAnnotated` stands for the watcher.
- * The caller may never patch a Pod's status, nor read a Deployment or a policy.
+ * The caller may patch the status of the Pod `mayFinish` alone, and may read no Deployment and no policy.
  */
-async function clusterWith(installed, { mode = "convert-pods", mayAnnotate = true, onAnnotated, more = [] } = {}) {
+async function clusterWith(
+  installed,
+  { mode = "convert-pods", mayAnnotate = true, mayFinish = "no-pod", onAnnotated, more = [] } = {},
+) {
   const [job, pod] = hung("unknown-helper", "x");
   function intercept({ method, path, resource, query, body }) {
-    if (resource === "selfsubjectaccessreviews")
-      return { body: { status: { allowed: mayAnnotate && !body.spec.resourceAttributes.subresource } } };
+    if (resource === "selfsubjectaccessreviews") {
+      const { subresource, name } = body.spec.resourceAttributes;
+      return { body: { status: { allowed: subresource ? name === mayFinish : mayAnnotate } } };
+    }
+    if (path.endsWith(`/${mayFinish}/status`)) return { body: {} };
     const isOfInstallation = /webhookconfigurations|kube-public/.test(path);
     if (/deployments|policybindings|status$/.test(path) || (installed === "hidden" && isOfInstallation))
       return refusal(403, "no");
@@ -113,6 +119,12 @@ describe("a caller who may patch the Pod but not its status", () => {
     const { code, text } = await (await clusterWith(full({ "watcher.delaySeconds": "3600" }))).finish(NAMING);
     expect([code, text]).toEqual([1, expect.stringMatching(/^Pod .*still hangs: .*the watcher finishes it in 5\dm/)]);
   });
+});
+
+test("a right to patch the status of one named Pod is used", async () => {
+  const cluster = await clusterWith([], { mayFinish: "x-x7k2p" });
+  const { code, text } = await cluster.finish({ helpers: ["companion"] });
+  expect([code, text]).toEqual([0, expect.stringContaining("would be finished as Succeeded, stopping")]);
 });
 
 describe("the installation", () => {

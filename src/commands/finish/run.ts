@@ -113,7 +113,7 @@ async function onCluster(target: Target | undefined, options: FinishArguments): 
   if (inspect && !write) warn(NOT_INSPECTING);
   const judge = createJudge(judging, { asker: askerOf(target), delaySeconds: delay, helpers, inspect });
   const observer = createObserver(api);
-  const limitsOn = createLimitsReader(api, judging.installation);
+  const limitsOn = createLimitsReader(api, judging.installation, target !== undefined);
   const observe = async (pod: Pod) => ({
     ...(await observeAll(observer, pod, inspect !== undefined)),
     limits: await limitsOn(pod),
