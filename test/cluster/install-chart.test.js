@@ -226,6 +226,7 @@ describe.concurrent("the chart's watcher", () => {
       "get,list,watch pods",
       "get nodes",
       "get jobs",
+      "get validatingadmissionpolicybindings native-sidecars-hold-phase",
       "list,watch namespaces",
       "list,watch validatingwebhookconfigurations native-sidecars",
       "list,watch configmaps native-sidecars",

@@ -103,7 +103,7 @@ describe.skipIf(!cluster.folder)("placeholders and the installation (needs the l
     const { space, hung } = await inMidFinish();
     const command = commandsOf("outages.md", "In an emergency").find((one) => one.includes("switched-off=true"));
     await cluster.must("sh", ["-ec", command]);
-    const isOff = async () => (await watcher.metrics()).includes("native_sidecars_switched_off 1");
+    const isOff = async () => /^native_sidecars_switched_off 1$/m.test(await watcher.metrics());
     await until("it to be switched off", isOff);
     hung.letStop();
     await untilReleased(cluster, space);

@@ -39,7 +39,7 @@ test.for([
   off(cluster);
   cluster.put(hungPod("a"));
   const text = await metrics();
-  expect(text).toContain("native_sidecars_switched_off 1");
+  expect(text).toMatch(/^native_sidecars_switched_off 1$/m);
   expect(text).toMatch(/watcher_pods 1\n[^]*watcher_queued_pods 0\n/);
   expect(cluster.finished).toEqual([]);
   on(cluster);
