@@ -13,7 +13,7 @@ import { expect } from "vitest";
 const ROOT = join(import.meta.dirname, "../..");
 
 /** A reader who does not yet see the output of one of these would try again, and that changes nothing. */
-const ONLY_READS = /^(kubectl (get|logs)|native-sidecars (scan|why|doctor)) |--dry-run=server/;
+const ONLY_READS = /^(KUBECONFIG=\S+ )?(kubectl (get|logs)|native-sidecars (scan|why|doctor)) |--dry-run=server/;
 
 export const readGuide = (name) => stepsOf(readFileSync(join(ROOT, "docs/guides", name), "utf8"));
 
@@ -64,7 +64,7 @@ export function openClone(run, { patienceSeconds = 0 } = {}) {
     for (;;) {
       const { code, stdout } = await run("bash", ["-c", script], { cwd, env });
       // Our commands exit 1 when they have found something.
-      const worked = code === 0 || (code === 1 && command.startsWith("native-sidecars "));
+      const worked = code === 0 || (code === 1 && /^(KUBECONFIG=\S+ )?native-sidecars /.test(command));
       const matches = isShownBy(shown, stdout);
       lastCode = code;
       if (worked && matches) return;
