@@ -21,8 +21,8 @@ export function helperEntryFor(one: ContainerVerdict, { pod, scope }: Analysis):
   const entry = { image: process.image.name, command: words.slice(0, split), args: words.slice(split) };
   // If the work has the same image and command, the entry needs the name to tell the two apart.
   const hasTwin = pod.regular.some((other) => other !== process && matches(entry, other));
-  // It also needs the name if a `*` could stand for another command of the same image.
-  const needsName = hasTwin || words.some((word) => word.includes("*"));
+  // It also needs the name if a `*` could stand for another command of the same image, as a flag's value cannot.
+  const needsName = hasTwin || words.some((word) => word.includes("*") && !/^--?[\w.-]+=\*$/.test(word));
   const role = neverExits(process)?.role;
   return {
     ...entry,

@@ -149,7 +149,7 @@ test("runs that differ only in a password share an entry, which does not hold it
   const { text, helpers } = await suggested(
     ["a", "b"].flatMap((name) => runOf(name, { helper: { args: [`--password=hunter2${name}`] } })),
   );
-  expect(helpers).toEqual([{ ...ENTRY, args: ["--password=*"], name: "extra" }]);
+  expect(helpers).toEqual([{ ...ENTRY, args: ["--password=*"] }]);
   expect(text).not.toContain("hunter2");
 });
 
