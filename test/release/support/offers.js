@@ -139,9 +139,18 @@ async function server(root) {
   return [...facts, ...metricsIn(await (await get("/metrics")).text())];
 }
 
+/** A key that refers to a definition has that definition's type. */
+function withReferredTypes(text) {
+  const { definitions = {} } = JSON.parse(text);
+  return JSON.parse(text, (_, value) => {
+    const type = definitions[value?.$ref?.split("/").at(-1)]?.type;
+    return type ? { ...value, type } : value;
+  });
+}
+
 /** The keys, types and choices that a schema lets a user write. */
 const allowedBy = (schema, name) =>
-  leavesOf(JSON.parse(schema), name)
+  leavesOf(withReferredTypes(schema), name)
     .filter((fact) => /\.(type|enum)(\[\])? = /.test(fact))
     .map((fact) => fact.replaceAll(".properties.", ".").replace(".type[] =", ".type ="));
 
