@@ -72,7 +72,9 @@ export function changesToFree(stopped: readonly StoppedProcess[], work: Process,
       !stoppedBy("marker", "quit-call", "signal").includes(process)
     )
       throw new MustStay(
-        `${quote(work.container.name)} has no plain command that stops ${quote(process.container.name)}`,
+        work.behaviour.unreadable
+          ? `the script of ${quote(work.container.name)} could not be read`
+          : `${quote(work.container.name)} has no plain command that stops ${quote(process.container.name)}`,
       );
   }
 
