@@ -2,8 +2,9 @@
 import { instantOf, latest } from "../base/time.ts";
 import { FINISHED_AT } from "../workload/annotations.ts";
 import { STOP_CODES } from "../workload/failure-policy.ts";
+import { graceSecondsOf } from "../workload/workload.ts";
 import { wasFinished } from "./pod.ts";
-import { graceSecondsOf, isStopping, type ContainerStatus, type Pod, type Termination } from "./status.ts";
+import { isStopping, type ContainerStatus, type Pod, type Termination } from "./status.ts";
 
 /** The kubelet's times have whole seconds. */
 const wholeSeconds = (instant: number): number => Math.floor(instant / 1000) * 1000;

@@ -144,10 +144,6 @@ export const hasEnded = ({ status }: Pod): boolean => status?.phase === "Succeed
 export const isStopping = (pod: Pod): boolean =>
   pod.metadata?.deletionTimestamp != null || conditionOf(pod, "DisruptionTarget") !== undefined;
 
-const DEFAULT_GRACE_SECONDS = 30;
-
-export const graceSecondsOf = ({ spec }: Pod): number => spec?.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS;
-
 /** The `batch` Job that a Pod belongs to. */
 export function jobOf({ metadata = {} }: LiveObject): OwnerReference | undefined {
   const owner = controllerOf(metadata);

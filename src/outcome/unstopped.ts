@@ -2,10 +2,11 @@
 import { quote } from "../base/text.ts";
 import { secondsBetween } from "../base/time.ts";
 import { FINISHED_AT } from "../workload/annotations.ts";
+import { graceSecondsOf } from "../workload/workload.ts";
 import { listNames } from "./hang.ts";
 import { wasFinished } from "./pod.ts";
 import { isUnaccounted, isWork, runsOf } from "./runs.ts";
-import { graceSecondsOf, type Pod } from "./status.ts";
+import { type Pod } from "./status.ts";
 
 /** Beyond the grace period, for the kubelet to kill a container and say so. */
 const REPORTING_SECONDS = 60;

@@ -78,7 +78,7 @@ export function workloadsOf(value: unknown): Workload[] {
 export const DEFAULT_GRACE_SECONDS = 30;
 
 /** How long the kubelet lets a container take to stop. */
-export function graceSecondsOf({ spec }: Workload): number {
+export function graceSecondsOf({ spec }: { readonly spec?: object }): number {
   const grace = valueAt(spec, ["terminationGracePeriodSeconds"]);
   return typeof grace === "number" ? grace : DEFAULT_GRACE_SECONDS;
 }

@@ -1,6 +1,7 @@
 // When a placeholder has served. That follows from the placeholder and its Pod alone, so any replica of the watcher
 // deletes what a killed replica or an interrupted `finish` has left.
-import { conditionOf, createdAt, graceSecondsOf, hasEnded, type Pod } from "../../outcome/status.ts";
+import { conditionOf, createdAt, hasEnded, type Pod } from "../../outcome/status.ts";
+import { graceSecondsOf } from "../../workload/workload.ts";
 import type { Api } from "../api.ts";
 import { find } from "../resources.ts";
 import { deletePlaceholder, HOLDS_ROOM_OF, PLACEHOLDER_LABEL } from "./placeholder.ts";

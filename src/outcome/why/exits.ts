@@ -1,10 +1,11 @@
 // What the exit codes in a Pod mean.
 import { hasKillSwitch } from "../../detect/verdict.ts";
 import { printable, quote } from "../../base/text.ts";
+import { graceSecondsOf } from "../../workload/workload.ts";
 import { analyzeAs, isHelper } from "../analysis.ts";
 import { podOutcome, wasFinished } from "../pod.ts";
 import { isWork, lastExit, runsOf, type ContainerRun } from "../runs.ts";
-import { graceSecondsOf, nameOf, type Pod } from "../status.ts";
+import { nameOf, type Pod } from "../status.ts";
 import { unstoppedIn } from "../unstopped.ts";
 import { latest, secondsBetween, showDuration } from "../../base/time.ts";
 import type { Cause, WhyContext } from "./cause.ts";
