@@ -67,9 +67,7 @@ function endOf(pod: Pod, runs: readonly ContainerRun[], options: OutcomeOptions)
     const problem = `sidecar ${quote(crashed.name)} kept exiting, so the work never started`;
     return failed("CrashLoopBackOff", problem, crashed.name, lastExit(crashed)?.exitCode);
   }
-  // A Pod that the kubelet refused shows exit code 137 for containers that never ran.
-  const neverRan = phase === "Failed" && reason !== undefined && runs.every((run) => !run.end || isUnaccounted(run));
-  const culprit = neverRan ? undefined : culpritOf(pod, runs, options);
+  const culprit = failedBeforeItRan(pod, runs) ? undefined : culpritOf(pod, runs, options);
   if (culprit?.end) {
     const { name, end } = culprit;
     const exit = `container ${quote(name)} exited with code ${end.exitCode}`;
@@ -77,6 +75,10 @@ function endOf(pod: Pod, runs: readonly ContainerRun[], options: OutcomeOptions)
   }
   return phase === "Failed" ? failed(reason ?? "Error", message ?? "the Pod failed") : undefined;
 }
+
+/** A Pod that the kubelet refused shows exit code 137 for containers that never ran. Its own reason is the cause. */
+const failedBeforeItRan = ({ status }: Pod, runs: readonly ContainerRun[]): boolean =>
+  status?.phase === "Failed" && status.reason !== undefined && runs.every((run) => !run.end || isUnaccounted(run));
 
 /** The sidecar for which a Pod was finished in Init. Its work may show exit code 137, though it never started. */
 function finishedFor(pod: Pod, runs: readonly ContainerRun[]): ContainerRun | undefined {
