@@ -120,12 +120,19 @@ export function connect(config: KubeConfig, timeoutSeconds: number): Api {
   }
 
   /** Calls and watches both start here. Resolves with an answer that is no refusal, before its body has come. */
-  const open = (request: Request, silentSeconds: number) =>
-    retry(
-      MAX_RETRIES,
-      (error) => pauseAskedBy(error, request),
-      () => openOnce(request, silentSeconds),
-    );
+  function open(request: Request, silentSeconds: number): Promise<IncomingMessage> {
+    let refusal: unknown;
+    let isWanted = true;
+    function pauseAfter(error: unknown): number | undefined {
+      refusal = error;
+      return isWanted ? pauseAskedBy(error, request) : undefined;
+    }
+    return retry(MAX_RETRIES, pauseAfter, (failures) => {
+      isWanted = failures === 0 || request.isStillWanted?.() !== false;
+      if (!isWanted) throw refusal;
+      return openOnce(request, silentSeconds);
+    });
+  }
 
   async function send<T>(request: Request): Promise<Reply<T>> {
     const response = await open(request, timeoutSeconds);

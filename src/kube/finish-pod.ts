@@ -5,13 +5,14 @@
 // and a Job would then run the work again. The admission policy refuses that write.
 import { nameOf, type FinalPhase, type LiveObject } from "../outcome/status.ts";
 import { FINISHED, FINISHED_AT } from "../workload/annotations.ts";
-import { ApiError, hasCode, type Api, type Query } from "./api.ts";
+import { ApiError, hasCode, type Api, type Request } from "./api.ts";
 import { FIELD_MANAGER, HOLD_PHASE_POLICY } from "./names.ts";
 import { pathOf } from "./resources.ts";
 
-function patchStatus(api: Api, pod: LiveObject, body: object, query?: Query) {
+function patchStatus(api: Api, pod: LiveObject, body: object, options: Pick<Request, "query" | "isStillWanted">) {
   const path = `${pathOf("Pod", pod.metadata?.namespace, nameOf(pod))}/status`;
-  return api.send({ method: "PATCH", patch: "merge", path, query: { fieldManager: FIELD_MANAGER, ...query }, body });
+  const query = { fieldManager: FIELD_MANAGER, ...options.query };
+  return api.send({ ...options, method: "PATCH", patch: "merge", path, query, body });
 }
 
 /** The patch applies only to the very version of the Pod that was judged. After `changed`, judge the newer one. */
@@ -19,6 +20,7 @@ export async function finishPod(
   api: Api,
   pod: LiveObject,
   phase: FinalPhase,
+  isStillWanted: () => boolean,
 ): Promise<"finished" | "changed" | "gone"> {
   const { uid, resourceVersion } = pod.metadata ?? {};
   if (!uid || !resourceVersion) throw new Error("a Pod can be finished only with its uid and resourceVersion");
@@ -26,7 +28,8 @@ export async function finishPod(
   const labels = { [FINISHED]: phase };
   const annotations = { ...labels, [FINISHED_AT]: new Date().toISOString() };
   try {
-    await patchStatus(api, pod, { metadata: { uid, resourceVersion, labels, annotations }, status: { phase } });
+    const body = { metadata: { uid, resourceVersion, labels, annotations }, status: { phase } };
+    await patchStatus(api, pod, body, { isStillWanted });
     return "finished";
   } catch (error) {
     if (!hasCode(error, 404, 409)) throw error;
@@ -40,7 +43,7 @@ export async function finishPod(
  */
 export async function holdsPhase(api: Api, pod: LiveObject): Promise<boolean> {
   try {
-    await patchStatus(api, pod, { metadata: { labels: { [FINISHED]: "dry-run" } } }, { dryRun: "All" });
+    await patchStatus(api, pod, { metadata: { labels: { [FINISHED]: "dry-run" } } }, { query: { dryRun: "All" } });
     return false;
   } catch (error) {
     if (error instanceof ApiError && error.message.includes(`Policy '${HOLD_PHASE_POLICY}'`)) return true;

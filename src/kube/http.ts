@@ -15,6 +15,8 @@ export interface Request {
   readonly patch?: keyof typeof PATCH_TYPES;
   readonly accept?: string;
   readonly signal?: AbortSignal;
+  /** Asked after the pause that a busy server asked for. On `false`, the server's refusal stands. */
+  readonly isStillWanted?: () => boolean;
 }
 
 const PATCH_TYPES = {

@@ -125,7 +125,7 @@ describe("a finish", () => {
       return step && (answers[step] ?? sound[step])(body);
     });
     let unheld;
-    const goesAhead = (room) => (unheld = room)?.rival !== "waits";
+    const goesAhead = (room) => (unheld = room)?.rival !== "waits" && !answers.isOff?.(steps);
     const { result } = await finishHoldingRoom(api, holder, "Succeeded", goesAhead).catch(() => ({ result: "error" }));
     return `${result}: ${steps.join(" ")}${unheld ? `; ${unheld.cause}` : ""}`;
   }
@@ -165,6 +165,20 @@ describe("a finish", () => {
     vi.useFakeTimers({ toFake: ["performance"] });
     onTestFinished(() => vi.useRealTimers());
     expect(await finish({ probe: () => (vi.advanceTimersByTime(11_000), DENIED) })).toBe("error: create probe delete");
+  });
+
+  test.for([429, 503])("that a %i puts off is repeated only while it is wanted", async (code, { onTestFinished }) => {
+    vi.useFakeTimers({ toFake: ["performance"] });
+    onTestFinished(() => vi.useRealTimers());
+    function busyOnce(ms) {
+      const answers = [{ ...refusal(code, "busy"), headers: { "retry-after": "0" } }, { body: {} }];
+      return () => (vi.advanceTimersByTime(ms), answers.shift());
+    }
+    const isOff = (steps) => steps.includes("patch");
+    const givenUp = `error: create probe patch${code === 429 ? " delete" : ""}`;
+    expect(await finish({ patch: busyOnce(1000) })).toBe("finished: create probe patch patch");
+    expect(await finish({ patch: busyOnce(11_000) })).toBe(givenUp);
+    expect(await finish({ patch: busyOnce(1000), isOff })).toBe(givenUp);
   });
 
   test("is previewed by dry runs alone", async () => {

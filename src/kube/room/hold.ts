@@ -43,7 +43,7 @@ export interface Finish {
   readonly placeholder?: Pod;
 }
 
-/** `goesAhead` is asked before each step, with what is known by then to be unheld, and last just before the patch. */
+/** `goesAhead` is asked before each step, with what is known by then to be unheld, and before each try of the patch. */
 export async function finishHoldingRoom(
   api: Api,
   pod: Pod,
@@ -51,20 +51,22 @@ export async function finishHoldingRoom(
   goesAhead: (unheld: UnheldRoom | undefined) => boolean,
 ): Promise<Finish> {
   if (!goesAhead(undefined)) return { result: "left" };
-  if (!pod.spec?.nodeName) return { result: await finishPod(api, pod, phase) };
+  if (!pod.spec?.nodeName) return { result: await finishPod(api, pod, phase, () => goesAhead(undefined)) };
   let unheld = await beyondAnyPlaceholder(api, pod);
   if (unheld && !goesAhead(unheld)) return { result: "left" };
 
   const start = performance.now();
   const { placeholder, refusal } = await createPlaceholder(api, pod);
   if (refusal) unheld = await withoutPlaceholder(api, pod, refusal);
+  const isLate = () => performance.now() - start > PATCH_WITHIN_MS;
   // After a timeout or a server error the patch may have landed, so the placeholder stays until the Pod shows which.
   let mayBeFinished = false;
   try {
     if (!goesAhead(unheld)) return { result: "left" };
-    if (placeholder && performance.now() - start > PATCH_WITHIN_MS)
+    if (placeholder && isLate())
       throw new Error(`the API server took over ${PATCH_WITHIN_MS / 1000} s to make a placeholder`);
-    const result = await finishPod(api, pod, phase).catch((error: unknown) => {
+    // While a busy server puts the patch off, the placeholder may be given up, or the watcher switched off.
+    const result = await finishPod(api, pod, phase, () => !isLate() && goesAhead(unheld)).catch((error: unknown) => {
       mayBeFinished = !(error instanceof ApiError && error.code < 500);
       throw error;
     });
