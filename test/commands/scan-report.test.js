@@ -105,3 +105,18 @@ test("a name stays text in both", async () => {
   expect(markdown.at(-1)).toContain('| Job =SUM(1,"2")\\|\\<b\\>\\`\\\\u000a | 1 |');
   expect(markdown.at(-1).split(/(?<!\\)\|/)).toHaveLength(8);
 });
+
+test("the Markdown names a finished Pod whose helper may run on", async () => {
+  const [job, pod] = run("blocking-helper");
+  const annotations = {
+    "native-sidecars/finished": "Succeeded",
+    "native-sidecars/finished-at": "2020-01-01T00:00:00Z",
+  };
+  Object.assign(pod.metadata, {
+    annotations,
+    labels: { ...pod.metadata.labels, "native-sidecars/finished": "Succeeded" },
+  });
+  pod.status.phase = "Succeeded";
+  const { markdown } = await scanned([job, pod]);
+  expect(markdown[2]).toMatch(/^Pod .* was never seen to stop.* kubectl delete /);
+});

@@ -16,6 +16,13 @@ function groupsByNamespace({ namespaces, hung }: ScanReport): [NamespaceCost, Hu
   return namespaces.map((cost) => [cost, groups.get(cost.namespace) ?? []]);
 }
 
+/** What has no row in the tables. */
+export function* remarksOn({ warnings, unstopped }: ScanReport): Generator<string> {
+  yield* warningLines(warnings);
+  for (const { namespace, name, message, remedy, command } of unstopped)
+    yield `Pod ${namespace}/${name}: ${message} ${remedy} ${command}`;
+}
+
 /** That of the oldest run. */
 const commandOf = ({ runs }: HungGroup): string => runs[0]?.command ?? "";
 
@@ -62,7 +69,7 @@ const podsCell = (held: Held): string => (held.pods > 0 ? `${counted(held.pods, 
 export function* scanMarkdown(report: ScanReport, scanned: string | undefined, afterSeconds: number) {
   const where = scanned === undefined ? "all namespaces" : `namespace ${plain(quote(scanned))}`;
   yield* [`# Hung Pods in ${where}`, ""];
-  for (const line of [...gapLines(report), ...warningLines(report.warnings)]) yield* [plain(line), ""];
+  for (const line of [...gapLines(report), ...remarksOn(report)]) yield* [plain(line), ""];
   if (report.namespaces.length === 0) {
     yield "Nothing is hung now.";
     return;

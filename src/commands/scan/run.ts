@@ -5,8 +5,8 @@ import { admitsWhatWatcherFinishes, isWatcherAlone } from "../../kube/installati
 import { kubectlFor } from "../../outcome/kubectl.ts";
 import { scan, type Counts } from "./scan.ts";
 import { openCluster, printReport, reportForbidden, reportUnhandled } from "../cluster/connect.ts";
-import { liveJudging, warningLines, type JudgingArguments } from "../cluster/configs-in-force.ts";
-import { scanCsv, scanMarkdown } from "./by-namespace.ts";
+import { liveJudging, type JudgingArguments } from "../cluster/configs-in-force.ts";
+import { remarksOn, scanCsv, scanMarkdown } from "./by-namespace.ts";
 import { runSuggest } from "./suggest/run.ts";
 import { scanText, showCounts } from "./text.ts";
 
@@ -64,7 +64,7 @@ export async function runScan(options: ScanArguments): Promise<number> {
   };
   await printReport(format, report, forms[format]());
   // A table has no place for them.
-  if (format === "csv") for (const line of warningLines(report.warnings)) process.stderr.write(`${printable(line)}\n`);
+  if (format === "csv") for (const line of remarksOn(report)) process.stderr.write(`${printable(line)}\n`);
   reportForbidden(report.forbidden);
   reportUnhandled(report.unhandled);
   if (report.forbidden.length + report.unhandled.length > 0) return 2;
