@@ -90,12 +90,20 @@ const SIGNS: readonly Sign[] = [
   },
 ];
 
-/** A startup probe has ended by the time of the window. */
-function probesIn(seconds: number, { readinessProbe, livenessProbe }: Container): number {
-  const periods = [readinessProbe, livenessProbe].flatMap((probe) =>
-    probe ? (probe.periodSeconds ?? DEFAULT_PROBE_SECONDS) : [],
-  );
-  return periods.reduce((sum, period) => sum + Math.ceil(seconds / period), 0);
+export interface Target {
+  readonly container: Container;
+  /** For how long it had run when the window began. */
+  readonly ageSeconds: number;
+  readonly sharesProcesses: boolean;
+}
+
+/** A startup probe has ended by the time of the window. Another probe explains no call until its delay has passed. */
+function probesIn(seconds: number, { container, ageSeconds }: Target): number {
+  const probes = [container.readinessProbe, container.livenessProbe].flatMap((probe) => probe ?? []);
+  return probes.reduce((sum, { initialDelaySeconds = 0, periodSeconds = DEFAULT_PROBE_SECONDS }) => {
+    const probed = seconds - Math.max(0, initialDelaySeconds - ageSeconds);
+    return sum + Math.ceil(Math.max(0, probed) / periodSeconds);
+  }, 0);
 }
 
 export interface Finding {
@@ -105,8 +113,9 @@ export interface Finding {
   readonly text: string;
 }
 
-export function findingOf(readings: Readings, target: Container, sharesProcesses: boolean): Finding {
-  const seen = { ...readings, probes: probesIn(readings.seconds, target), expectedRoots: sharesProcesses ? 2 : 1 };
+export function findingOf(readings: Readings, target: Target): Finding {
+  const expectedRoots = target.sharesProcesses ? 2 : 1;
+  const seen = { ...readings, probes: probesIn(readings.seconds, target), expectedRoots };
   const window = showDuration(readings.seconds);
   const failed = SIGNS.find(({ holds }) => !holds(seen));
   if (failed) return { failed, text: `${failed.otherwise(seen)}${failed.isFinal ? "" : ` in a window of ${window}`}` };

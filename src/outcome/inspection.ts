@@ -116,8 +116,11 @@ function resultOf({ pod, target }: Subject, end: Termination, { seconds, count, 
     return { state: "unknown", text, nextAt };
   }
 
-  const sharesProcesses = pod.spec?.shareProcessNamespace === true;
-  const { failed, text: seen } = findingOf(readings, target.verdict.container, sharesProcesses);
+  const { failed, text: seen } = findingOf(readings, {
+    container: target.verdict.container,
+    ageSeconds: secondsBetween(target.status?.state?.running?.startedAt, end.startedAt),
+    sharesProcesses: pod.spec?.shareProcessNamespace === true,
+  });
   const text = `Inspection found that ${name} ${seen}`;
   if (failed) return { state: "not-at-rest", text, sign: failed.id, nextAt: failed.isFinal ? Infinity : nextAt };
   const staleAt = endedAt + FRESH_SECONDS * 1000;

@@ -41,6 +41,7 @@ export interface Action {
   readonly tcpSocket?: { readonly port?: number | string; readonly host?: string };
   readonly grpc?: { readonly port?: number };
   /** Only in a probe. */
+  readonly initialDelaySeconds?: number;
   readonly periodSeconds?: number;
 }
 

@@ -92,6 +92,16 @@ test.each([
   expect(inspection.text).toContain(words);
 });
 
+test.each([
+  [60, undefined],
+  [850, "nobody-calls"],
+  [3600, "nobody-calls"],
+])("a probe explains calls only after its delay of %i s", (initialDelaySeconds, sign) => {
+  const pod = unknownPod({ target: { livenessProbe: { ...TCP, initialDelaySeconds } } });
+  const { mayFinish, inspection } = judge(inspected(pod, { readings: { accepted: 30 } }));
+  expect([mayFinish, inspection.sign]).toEqual([sign === undefined, sign]);
+});
+
 const EXEC = { exec: { command: ["ping"] } };
 const VOLUME = { volumes: [{ name: "shared", emptyDir: {} }] };
 
