@@ -22,7 +22,7 @@ import { checkNamespaces } from "./namespaces.ts";
 import { checkReplicas } from "./replicas.ts";
 import { checkLeftPlaceholders, checkRoom } from "./room.ts";
 import { checkNodeVersions, checkRelease, checkServerVersion } from "./versions.ts";
-import { checkFinishRight, checkPolicy, checkWatcher } from "./watcher.ts";
+import { checkFinishRight, checkInspectPolicy, checkPolicy, checkWatcher } from "./watcher.ts";
 
 export interface DoctorOptions {
   /** Look at this namespace only. */
@@ -79,7 +79,9 @@ export async function doctor(api: Api, options: DoctorOptions): Promise<Check[]>
     ofWebhook("plain-pods", async () => checkPlainPods(installation, await others)),
     ofWebhook("canary", () => sendCanaries(api, namespaces, installation, options.everywhere)),
     run("watcher", async () => checkWatcher(api, await watcher, installation)),
-    ...[checkFinishRight, checkPolicy, checkRoom].map((check) => run("watcher", async () => check(api, await watcher))),
+    ...[checkFinishRight, checkPolicy, checkInspectPolicy, checkRoom].map((check) =>
+      run("watcher", async () => check(api, await watcher)),
+    ),
     run("watcher", async () => ((await watcher) ? checkLeftPlaceholders(api, kubectl) : [])),
   ]);
   return [...checks, ...installed].flat();

@@ -1,8 +1,8 @@
-// The watcher, and the policy without which it finishes nothing.
+// The watcher, and the policies without which it finishes or inspects nothing.
 import type { Api } from "../../kube/api.ts";
 import { holdsPhase } from "../../kube/finish-pod.ts";
 import { isWatcherAlone, type Installation } from "../../kube/installation.ts";
-import { HOLD_PHASE_POLICY } from "../../kube/names.ts";
+import { HOLD_PHASE_POLICY, INSPECT_POLICY } from "../../kube/names.ts";
 import type { Deployment } from "../../kube/objects.ts";
 import { find } from "../../kube/resources.ts";
 import { switchedOffIn } from "../../kube/switched-off.ts";
@@ -44,10 +44,24 @@ export async function checkPolicy(api: Api, watcher: Deployment | undefined): Pr
   return [error(`${subject} ${fault}, so the watcher finishes nothing`, `It needs Kubernetes 1.30. ${REINSTALL}`)];
 }
 
+export async function checkInspectPolicy(api: Api, watcher: Deployment | undefined): Promise<Note[]> {
+  if (!watcher?.spec?.template?.spec?.containers?.some(({ args }) => args?.includes("--inspect"))) return [];
+  const subject = `the policy ${INSPECT_POLICY}`;
+  const fault = await bindingFault(api, INSPECT_POLICY);
+  if (!fault) return [ok(`${subject} is installed and bound`)];
+  const harm = "the watcher inspects nothing, and its account may add any container to any Pod";
+  return [error(`${subject} ${fault}, so ${harm}`, REINSTALL)];
+}
+
+async function bindingFault(api: Api, policy: string): Promise<string | undefined> {
+  if (!(await find(api, "ValidatingAdmissionPolicy", undefined, policy))) return "is not installed";
+  const binding = await find(api, "ValidatingAdmissionPolicyBinding", undefined, policy);
+  return binding?.spec?.validationActions?.includes("Deny") ? undefined : "has no binding that denies";
+}
+
 async function policyFault(api: Api, watcher: Deployment | undefined): Promise<string | undefined> {
-  if (!(await find(api, "ValidatingAdmissionPolicy", undefined, HOLD_PHASE_POLICY))) return "is not installed";
-  const binding = await find(api, "ValidatingAdmissionPolicyBinding", undefined, HOLD_PHASE_POLICY);
-  if (!binding?.spec?.validationActions?.includes("Deny")) return "has no binding that denies";
+  const fault = await bindingFault(api, HOLD_PHASE_POLICY);
+  if (fault) return fault;
   // The same dry run that the watcher makes before it finishes a Pod, on one of its own.
   const [pod] = watcher ? await podsOf(api, watcher) : [];
   return pod && !(await holdsPhase(api, pod)) ? "let a dry run through that it should refuse" : undefined;
