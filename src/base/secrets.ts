@@ -26,6 +26,8 @@ export const maskSecrets = (words: readonly string[], mask: string): string[] =>
 
 /** Forms in which nothing calls the value a secret. The first group of each is again the text before it. */
 const UNNAMED_SECRETS = [
+  // The rest of a word that starts with a secret's flag. No shell reads it, so `&` or a space does not end the value.
+  new RegExp(`^(--?${NAME}=).+`, "gis"),
   // A DSN with no scheme, as in `app:hunter2@tcp(db)/shop`.
   /((?<![^\s="'])[\w.-]{1,200}:)(?!\/\/)[^\s@]{1,500}(?=@)/g,
   // A URL whose user is a token.

@@ -30,8 +30,8 @@ function runOf(name, { namespace = "shop", helper, state, edit = (pod) => pod, m
 const twice = (options) => [...runOf("a", options), ...runOf("b", options)];
 
 /** In this process, since starting the command costs more than all the rest. */
-async function suggested(objects) {
-  const { kubeconfig } = await mockApi(objects);
+async function suggested(objects, options) {
+  const { kubeconfig } = await mockApi(objects, options);
   const api = await openApi({ kubeconfig }, 0);
   const judging = await liveJudging(api, undefined, { after: 600 });
   const lines = suggestedConfig(await suggest(api, undefined, judging), { config: {}, warnings: [] });
@@ -78,12 +78,23 @@ describe("an inspection", () => {
     expect(text).toContain('# Inspection found that "extra" listens on 7000');
   });
 
-  test("that saw it compute outweighs any number of runs", async () => {
-    const edit = (pod) => inspected(pod, { readings: { ticks: 20_000 } });
+  test.each([
+    ["it is the last", (pod) => pod],
+    ["the next one still runs", (pod) => inspected(pod, { state: SERVING.state })],
+    ["the next one found it at rest", (pod) => inspected(pod, { from: 1300 })],
+  ])("that saw it compute outweighs any number of runs, if %s", async (_, then) => {
+    const edit = (pod) => then(inspected(pod, { readings: { ticks: 20_000 } }));
     const { text, helpers } = await suggested([...twice(), ...runOf("c", { edit })]);
     expect(helpers).toEqual([]);
     expect(text).toContain("so it may be work.\n  # - {");
   });
+});
+
+test("an entry is commented out if Services may not be listed", async () => {
+  const intercept = ({ resource }) => (resource === "services" ? refusal(403, "no") : undefined);
+  const { text, helpers } = await suggested(twice(), { intercept });
+  expect(helpers).toEqual([]);
+  expect(text).toContain("so it may serve other Pods.\n  # - {");
 });
 
 const elsewhere = (options) => runOf("c", { namespace: "lab", ...options });
@@ -145,13 +156,16 @@ test("a helper that cannot start first in one workload is moved in none", async 
   expect(helpers).toEqual([{ ...ENTRY, args: helper.args, move: false }]);
 });
 
-test("runs that differ only in a password share an entry, which does not hold it", async () => {
-  const { text, helpers } = await suggested(
-    ["a", "b"].flatMap((name) => runOf(name, { helper: { args: [`--password=hunter2${name}`] } })),
-  );
-  expect(helpers).toEqual([{ ...ENTRY, args: ["--password=*"] }]);
-  expect(text).not.toContain("hunter2");
-});
+test.each(["", "a&", "a;", "a b "])(
+  "runs share an entry without their passwords, which start with %j",
+  async (start) => {
+    const { text, helpers } = await suggested(
+      ["a", "b"].flatMap((name) => runOf(name, { helper: { args: [`--password=${start}hunter2${name}`] } })),
+    );
+    expect(helpers).toEqual([{ ...ENTRY, args: ["--password=*"] }]);
+    expect(text).not.toContain("hunter2");
+  },
+);
 
 describe("the command", () => {
   test("keeps the installed config, reads every namespace, and its file shows the cure in scan --config", async () => {

@@ -26,8 +26,8 @@ export interface Candidate {
   readonly namespaces: Set<string>;
   /** What an inspection saw, if one found it at rest. */
   atRest?: string;
-  /** The same, if one did not. */
-  notAtRest?: string;
+  /** The first reason found to comment its entry out. */
+  doubt?: string;
   /** The first reason found never to suggest it. */
   objection?: string;
 }

@@ -9,6 +9,8 @@ import type { Api } from "../../../kube/api.ts";
 import { createObserver } from "../../../kube/observe.ts";
 import { isHelper } from "../../../outcome/analysis.ts";
 import { diagnose, type Diagnosis } from "../../../outcome/diagnosis.ts";
+import type { Inspection } from "../../../outcome/inspection.ts";
+import type { Observed } from "../../../outcome/observed.ts";
 import { asBeforeFinish, exitedByItself, stoppedAt } from "../../../outcome/own-exit.ts";
 import { wasFinished } from "../../../outcome/pod.ts";
 import { conditionOf, hasEnded, jobOf, nameOf } from "../../../outcome/status.ts";
@@ -63,13 +65,21 @@ function objectTo(candidate: Candidate, kind: BatchKind, object: LiveObject, nam
 interface Sighting {
   readonly pod: Pod;
   readonly diagnosis: Diagnosis;
-  /** A Service that selects the Pod. */
-  readonly service: string | undefined;
+  readonly services: Observed["services"];
+  /** The first inspection that found it not to be at rest, whatever came of later ones. */
+  readonly failed: Inspection | undefined;
   /** For how long the work has been outlived. */
   readonly seconds: number;
 }
 
 const isAtRest = ({ diagnosis }: Sighting): boolean => diagnosis.inspection?.state === "at-rest";
+
+/** The Pod with its first ephemeral container, with the first two, and so on. A diagnosis tells only of the last. */
+const atEachInspection = ({ spec, ...pod }: Pod): Pod[] =>
+  spec?.ephemeralContainers?.map((_, index, all) => ({
+    ...pod,
+    spec: { ...spec, ephemeralContainers: all.slice(0, index + 1) },
+  })) ?? [];
 
 function finder(api: Api, candidates: Candidates, { optionsFor }: Judging) {
   const observer = createObserver(api, SERVICES_MS);
@@ -82,11 +92,13 @@ function finder(api: Api, candidates: Candidates, { optionsFor }: Judging) {
     if (!first?.hang.mayPass || !["LikelyHelper", "HelperStillRunning"].includes(first.hang.reason)) return undefined;
     const { services } = await observer.services(pod);
     const diagnosis = (first.inspection && diagnose(pod, options, { services })) ?? first;
-    const service = typeof services === "object" ? services[0] : undefined;
-    return { pod, diagnosis, service, seconds: secondsBetween(first.hang.since, now) };
+    const inspections = atEachInspection(pod).map((then) => diagnose(then, options)?.inspection);
+    const failed = inspections.find((one) => one?.state === "not-at-rest");
+    return { pod, diagnosis, services, failed, seconds: secondsBetween(first.hang.since, now) };
   }
 
-  function record({ pod, diagnosis, service, seconds }: Sighting): Set<Candidate> {
+  function record({ pod, diagnosis, services, failed, seconds }: Sighting): Set<Candidate> {
+    const service = typeof services === "object" ? services[0] : undefined;
     const { inspection } = diagnosis;
     const found = candidates.add(diagnosis);
     for (const [name, candidate] of found) {
@@ -94,9 +106,10 @@ function finder(api: Api, candidates: Candidates, { optionsFor }: Judging) {
       candidate.runs.add(jobOf(pod)?.uid ?? `${namespaceOf(pod)}/${nameOf(pod)}`);
       candidate.longestSeconds = Math.max(candidate.longestSeconds, seconds);
       if (service) objectTo(candidate, "Pod", pod, name, `is behind the Service ${quote(service)}`);
-      if (inspection?.container !== name) continue;
-      if (inspection.state === "at-rest") candidate.atRest ??= inspection.text;
-      if (inspection.state === "not-at-rest") candidate.notAtRest ??= inspection.text;
+      if (failed?.container === name) candidate.doubt ??= `${failed.text}, so it may be work`;
+      if (services === "hidden")
+        candidate.doubt ??= `The Services of namespace ${namespaceOf(pod)} may not be listed, so it may serve other Pods`;
+      if (inspection?.container === name && inspection.state === "at-rest") candidate.atRest ??= inspection.text;
     }
     return new Set(found.values());
   }

@@ -53,8 +53,8 @@ function sectionLines(key: string, value: unknown): string[] {
 }
 
 /** Why a person has to take the `#` away, if so. */
-function doubtAbout({ runs, atRest, notAtRest }: Candidate): string | undefined {
-  if (notAtRest) return `${notAtRest}, so it may be work`;
+function doubtAbout({ runs, atRest, doubt }: Candidate): string | undefined {
+  if (doubt) return doubt;
   return runs.size === 1 && !atRest
     ? "It was seen in only one run and not inspected, so it may be slow work"
     : undefined;
