@@ -26,7 +26,7 @@ configReaders: []
 logLevel: info
 
 webhook:
-  # false installs the watcher alone. If the mode convert was ever used, run `native-sidecars revert -A` first.
+  # false installs the watcher alone. First leave the mode convert, and run `native-sidecars revert -A --write`.
   enabled: true
 
 # The Deployment that looks after Pods that hang all the same.

@@ -77,7 +77,12 @@ test("each query gives the right numbers", async () => {
     check(`group by (namespace) (${choices})`, { [SHOP]: 1, '{namespace="lab"}': 1 }),
     check(panels[0].targets[0].expr, { "{}": 0 }, "healthy"),
   ];
-  const tests = [{ interval: "1m", input_series: seriesIn(await scrape()), promql_expr_test: checks }];
+  const switchedOff = "native_sidecars_watcher_ready 1\nnative_sidecars_switched_off 1";
+  const tests = [
+    { interval: "1m", input_series: seriesIn(await scrape()), promql_expr_test: checks },
+    // A watcher that is switched off counts nothing, which must not show as "0 hung".
+    { interval: "1m", input_series: seriesIn(switchedOff), promql_expr_test: [check(panels[0].targets[0].expr, {})] },
+  ];
   const cwd = folderWith({ "test.yaml": JSON.stringify({ tests }) });
   const { code, stdout, stderr } = await run(join(tools("promtool"), "promtool"), ["test", "rules", "test.yaml"], {
     cwd,

@@ -97,7 +97,7 @@ applied. `helm template` sees no cluster, and so never fails here.
 {{- if lookup "apps/v1" "Deployment" .Release.Namespace "native-sidecars" }}
 {{- range (lookup "batch/v1" "CronJob" "" "").items }}
 {{- if dig "spec" "jobTemplate" "spec" "template" "metadata" "annotations" "native-sidecars/converted" "" . }}
-{{- fail (printf "CronJob %s/%s is stored converted, and without the webhook its source could not be applied again. Before webhook.enabled=false, run: native-sidecars revert -A" .metadata.namespace .metadata.name) }}
+{{- fail (printf "CronJob %s/%s is stored converted, and without the webhook its source could not be applied again. Before webhook.enabled=false, change the mode convert to convert-pods, and run: native-sidecars revert -A --write" .metadata.namespace .metadata.name) }}
 {{- end }}
 {{- end }}
 {{- end }}

@@ -11,7 +11,8 @@ import { finishes } from "./watcher.ts";
 
 export function checkInstallation(installation: Installation, kubectl: Kubectl): Note[] {
   if (!isInstalled(installation)) {
-    const remedy = "Install the chart or the manifests. If you have just removed them, run native-sidecars revert -A.";
+    const remedy =
+      "Install the chart or the manifests. If you have just removed them, run native-sidecars revert -A --write.";
     return [error("native-sidecars is not installed: none of its webhook configurations exists", remedy)];
   }
   const off = switchedOffIn(installation, kubectl);
