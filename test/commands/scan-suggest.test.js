@@ -124,6 +124,7 @@ test.each([
   ["is called work in the config file", [configMap("lab", "work: [{name: extra}]"), ...elsewhere()]],
   ["is named in native-sidecars/keep", elsewhere({ metadata: { annotations: { "native-sidecars/keep": "extra" } } })],
   ["may be the point of this Pod", elsewhere({ helper: { name: "uploader" } })],
+  ["asks for the device", elsewhere({ helper: { resources: { limits: { "nvidia.com/gpu": 1 } } } })],
   ["may hold what the work left", elsewhere(onVolume("/results"))],
   [
     "is behind the Service",
