@@ -39,11 +39,11 @@ export async function roomFor(cluster, count, resource) {
   return { requests: { [resource]: resource === "cpu" ? `${Math.floor(each * 1000)}m` : String(Math.floor(each)) } };
 }
 
-/** A Job whose helper takes 3 s to stop. Its work has the `resources`, and its helper the `ports`. */
+/** A Job whose helper takes 3 s to stop. Its work has the `resources` and the `ports`: a helper with a host port may serve other Pods. */
 function slowJob(cluster, namespace, name, { resources, ports, ...options }) {
   const { volumes } = nodeFolder(cluster, namespace.name);
-  const work = sharing(busybox("work", "echo $JOB_COMPLETION_INDEX >> /shared/runs", { resources }));
-  const helper = sharing({ ...PROXY, image: IMAGE, ports });
+  const work = sharing(busybox("work", "echo $JOB_COMPLETION_INDEX >> /shared/runs", { resources, ports }));
+  const helper = sharing({ ...PROXY, image: IMAGE });
   return job([work, helper], { name, volumes, terminationGracePeriodSeconds: 300, ...options });
 }
 
@@ -53,7 +53,8 @@ export async function startHung(cluster, namespace, options = {}) {
   const file = join(cluster.folder, namespace.name, "linger");
   writeFileSync(file, "");
   await namespace.apply(object);
-  const { metadata } = await podOf(namespace, "hung", (one) => stateOf(one, "work")?.terminated);
+  const isHung = (one) => stateOf(one, "work")?.terminated && stateOf(one, PROXY.name)?.running;
+  const { metadata } = await podOf(namespace, "hung", isHung);
   return { name: metadata.name, read: () => namespace.get("pod", metadata.name), letStop: () => rmSync(file) };
 }
 
