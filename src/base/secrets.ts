@@ -36,6 +36,10 @@ const UNNAMED_SECRETS = [
   /((?<!\S)(?:-u|--user)[ =][^\s:]{1,200}:)[^\s"']+/g,
   // `mysql -phunter2` and `redis-cli -a hunter2`, but no port, address, path or flag such as `-port=80`.
   /((?<!\S)-(?:[pa] +|p(?![a-z_-]{0,60}(?:[=\s]|$))))(?![-/.]|[\d.:]{1,60}(?:\s|$))[^\s"';&|]+/g,
+  // A variable with such a word anywhere in its name, as in `SECRET_KEY_BASE=`.
+  /(\b[A-Z\d_]{0,60}(?:PASS|SECRET|TOKEN|KEY)[A-Z\d_]{0,60}=)[^\s"';&|]+/g,
+  // A UUID, which many services issue as a key.
+  /((?<![\da-f]))[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/gi,
   // A long run of letters and digits, as in a key or a webhook's URL.
   /((?<![A-Za-z\d]))(?=[A-Za-z]{0,200}\d)(?=\d{0,200}[A-Za-z])[A-Za-z\d]{20}[\w+/=.-]*/g,
 ];

@@ -168,6 +168,13 @@ test.each(["", "a&", "a;", "a b "])(
   },
 );
 
+test.each([
+  ["SECRET_KEY_BASE=hunter2", "SECRET_KEY_BASE=*"],
+  ["--license=123e4567-e89b-12d3-a456-426614174000", "--license=*"],
+])("an entry does not hold the value of %s", async (word, masked) => {
+  expect((await suggested(twice({ helper: { args: [word] } }))).helpers).toMatchObject([{ args: [masked] }]);
+});
+
 describe("the command", () => {
   test("keeps the installed config, reads every namespace, and its file shows the cure in scan --config", async () => {
     const installed = {
