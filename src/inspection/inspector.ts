@@ -11,8 +11,8 @@ export interface InspectorSettings {
 
 export const DEFAULT_INSPECTOR: InspectorSettings = { image: "docker.io/library/busybox:1.37.0", seconds: 300 };
 
-/** The script takes a sample every five seconds, and needs two. */
-export const MIN_INSPECT_SECONDS = 5;
+/** CPU time is counted in hundredths of a second, so a shorter window cannot tell light computing from rest. */
+export const MIN_INSPECT_SECONDS = 30;
 export const MAX_INSPECT_SECONDS = 86_400;
 
 export interface EphemeralContainer extends Container {

@@ -18,7 +18,7 @@ test.each([
   [["finish", "-A", "--inspect"], "name it"],
   [["why", "-f", "-", "--inspect"], "takes no -f"],
   [["why", "job/a", "--inspect-seconds=60"], "need --inspect"],
-  [["why", "job/a", "--inspect", "--inspect-seconds=1"], "from 5 to 86400"],
+  [["why", "job/a", "--inspect", "--inspect-seconds=1"], "from 30 to 86400"],
 ])("%j is refused", async (args, words) => {
   const { code, stderr } = await command(args);
   expect([code, stderr]).toEqual([2, expect.stringContaining(words)]);
