@@ -163,7 +163,8 @@ describe.concurrent("a safe move", () => {
   test.skipIf(!cluster.folder)("lets a proxy's own startup probe hold the work back", async ({ expect }) => {
     await cluster.standIn(PROXY.image, "sleep 5; echo up > /tmp/startup; exec httpd -f -p 9090 -h /tmp");
     const startupProbe = { httpGet: { path: "/startup", port: 9090 }, periodSeconds: 1, failureThreshold: 60 };
-    const containers = [busybox("work", "wget -qO- 127.0.0.1:9090/startup"), { ...PROXY, startupProbe }];
+    const args = ["--health-check", "--http-address=0.0.0.0", ...PROXY.args];
+    const containers = [busybox("work", "wget -qO- 127.0.0.1:9090/startup"), { ...PROXY, args, startupProbe }];
     const [converted, asWritten] = await Promise.all([run("convert", oneTry(containers)), namespace()]);
     expect(converted.end).toBe("Complete");
     await asWritten.apply(oneTry(containers));

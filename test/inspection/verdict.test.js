@@ -161,7 +161,7 @@ describe("a result is not known", () => {
 
   test.each([
     ["image", { settings: { ...SETTINGS, image: "other" } }],
-    ["window", { settings: { ...SETTINGS, seconds: 10 }, from: 990 }],
+    ["window", { settings: { ...SETTINGS, seconds: 30 }, from: 970 }],
     ["target", { container: { targetContainerName: "work" } }],
   ])("from an inspector with another %s, and ours is added", (_, options) => {
     const { mayFinish, inspection, inspectAt } = judge(inspected(unknownPod(), options));
