@@ -47,12 +47,7 @@ describe.runIf(cluster.folder).concurrent.each(Object.keys(WORKAROUNDS))("withou
   ])("a Job is %s when its work exits %i", async ([end, code], { expect }) => {
     const [containers, options] = WORKAROUNDS[kind](`sh -c 'exit ${code}'`);
     const name = `${kind}-${code}`;
-    const source = job(containers, {
-      name,
-      jobSpec: { backoffLimit: 0 },
-      terminationGracePeriodSeconds: 2,
-      ...options,
-    });
+    const source = job(containers, { name, jobSpec: { backoffLimit: 0 }, ...options });
     const { stdout } = await commandOn(cluster).run(["fix", "--remove-workarounds", "-"], { input: stringify(source) });
     expect(stdout).not.toMatch(/\/done|quitquitquit|kill|shareProcessNamespace/);
 
