@@ -1,4 +1,5 @@
 # With `args: [--render]`, a changed file stands for its chart, or for the kustomizations that use it.
+# With `args: [--keep-going]`, what cannot be read or rendered is only a warning.
 - id: native-sidecars
   name: native-sidecars check
   description: Finds Jobs that a helper container would keep from completing.

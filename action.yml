@@ -22,6 +22,9 @@ inputs:
   strict:
     description: Whether warnings fail the step too.
     default: "false"
+  keep-going:
+    description: Whether what cannot be read or rendered is only a warning.
+    default: "false"
   render:
     description: Whether to run helm on each chart and kustomize on each kustomization. They must be on the PATH.
     default: "false"
@@ -48,6 +51,7 @@ runs:
         WATCHER_FINISHES: ${{ inputs.watcher-finishes }}
         CONFIG: ${{ inputs.config }}
         STRICT: ${{ inputs.strict }}
+        KEEP_GOING: ${{ inputs.keep-going }}
         RENDER: ${{ inputs.render }}
         VALUES: ${{ inputs.values }}
         SET: ${{ inputs.set }}
@@ -56,6 +60,7 @@ runs:
         if [[ -n $AGAINST ]]; then args+=(--against "$AGAINST"); fi
         if [[ $WATCHER_FINISHES == true ]]; then args+=(--watcher-finishes); fi
         if [[ $STRICT == true ]]; then args+=(--strict); fi
+        if [[ $KEEP_GOING == true ]]; then args+=(--keep-going); fi
         if [[ $RENDER == true ]]; then args+=(--render); fi
         add_lines() {
           while read -r line; do

@@ -13,6 +13,7 @@ function addFileCommand(program: Command, name: string, description: string): Co
     .option("--config <file>", "a config file; may be repeated (default: the nearest .native-sidecars.yaml)", collect)
     .option("--exclude <pattern>", "leave out these paths, written as in .gitignore; may be repeated", collect)
     .option("--only-manifests", "pass over named files that are chart templates or not Kubernetes")
+    .option("--keep-going", "only warn of what cannot be read or rendered, unless that is everything")
     .option("--render", "run helm on each chart and kustomize on each kustomization, and judge what they print")
     .option("-f, --values <file>", "with --render, a values file for the charts; may be repeated", collect)
     .option("--set <key=value>", "with --render, a value for the charts; may be repeated", collect)
@@ -33,6 +34,7 @@ export function addFileCommands(program: Command): void {
       `
 Examples:
   native-sidecars check --render chart/ --values prod.yaml
+  native-sidecars check --render --keep-going .
   helm template . | native-sidecars check -
   kubectl get cronjobs -A -o yaml | native-sidecars check - --mode convert-pods
   native-sidecars check k8s/ --against origin/main --format github

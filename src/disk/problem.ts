@@ -12,6 +12,8 @@ export interface FileProblem {
   /** An `error` means that something was not read or not written, a `note` that it was skipped on purpose. */
   readonly severity: "error" | "warning" | "note";
   readonly message: string;
+  /** Some of the input was not judged. With `--keep-going` that is only a warning. */
+  readonly unread?: true;
 }
 
 export type ProblemSink = (problem: FileProblem) => void;

@@ -20,6 +20,8 @@ export interface Manifest {
 export interface ReadDocument {
   readonly document: Document;
   readonly manifests: readonly Manifest[];
+  /** How many Kubernetes objects of any kind were read from it. */
+  readonly objects: number;
 }
 
 export type SourceText = Pick<Source, "file" | "text" | "found" | "isPatch">;
@@ -45,9 +47,12 @@ export function* documentsIn(source: SourceText, onProblem: ProblemSink): Genera
       if (template) return;
       continue;
     }
-    const manifests = objectsIn(document.value, []).flatMap((it) => manifestsOf(file, document, it, onProblem));
+    const read = objectsIn(document.value, [])
+      .map((it) => manifestsOf(file, document, it, onProblem))
+      .filter((it) => it !== undefined);
+    const manifests = read.flat();
     if (manifests.length > 0) warnOfDuplicates(file, document, onProblem);
-    yield { document, manifests };
+    yield { document, manifests, objects: read.length };
   }
 }
 
@@ -68,7 +73,12 @@ export function objectsIn(value: unknown, path: Path): Located[] {
   );
 }
 
-function manifestsOf(file: string, document: Document, { object, path }: Located, onProblem: ProblemSink): Manifest[] {
+function manifestsOf(
+  file: string,
+  document: Document,
+  { object, path }: Located,
+  onProblem: ProblemSink,
+): Manifest[] | undefined {
   const tell = (severity: "error" | "warning", error: ShapeError, outcome: string): void => {
     const value = valueAt(object, error.path);
     const unquoted = error.message.endsWith("a string") && (typeof value === "boolean" || typeof value === "number");
@@ -84,7 +94,7 @@ function manifestsOf(file: string, document: Document, { object, path }: Located
   } catch (error) {
     if (!(error instanceof ShapeError)) throw error;
     tell("error", error, "the object was not read");
-    return [];
+    return undefined;
   }
 }
 

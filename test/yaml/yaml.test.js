@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parse, stringify } from "yaml";
-import { checkText } from "../../src/commands/files/check.ts";
+import { checkDocuments } from "../../src/commands/files/check.ts";
 import { decode, encode } from "../../src/disk/encoding.ts";
 import { fixText } from "../../src/manifests/fix.ts";
 import { documentsIn } from "../../src/manifests/documents.ts";
@@ -101,7 +101,9 @@ describe("a large List from kubectl", () => {
     expect(documentsOf(source.text).length).toBeGreaterThanOrEqual(3);
     const lines = source.text.split("\n").flatMap((line, index) => (/name"?: "?migrate/.test(line) ? [index - 2] : []));
     const offByBrace = source.text.startsWith("{") ? 1 : 0;
-    expect(checkText(source, {}, expect.unreachable).map(({ line }) => line + offByBrace)).toEqual(lines);
+    expect(
+      checkDocuments(source.file, documentsIn(source, expect.unreachable), {}).map(({ line }) => line + offByBrace),
+    ).toEqual(lines);
     expect(parse(fixText(source, {}, expect.unreachable).text)).toEqual(listOf(CONVERTED));
   });
 

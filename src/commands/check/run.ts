@@ -1,4 +1,6 @@
-import { checkText, type CheckedWorkload, type CheckResult } from "../files/check.ts";
+import { checkDocuments, type CheckedWorkload, type CheckResult } from "../files/check.ts";
+import { summaryOf } from "../files/summary.ts";
+import { documentsIn } from "../../manifests/documents.ts";
 import type { Mode } from "../../workload/mode.ts";
 import { hasColour, skippedAnyFile, startRun, type FileArguments } from "../files/input.ts";
 
@@ -11,16 +13,12 @@ export interface CheckArguments extends FileArguments {
 }
 
 export async function runCheck(paths: readonly string[], options: CheckArguments, version: string): Promise<number> {
-  const { projects, renderer, sources, problems, onProblem, optionsFor, finish } = await startRun(
-    "check",
-    paths,
-    options,
-  );
+  const { projects, renderer, sources, log, optionsFor, finish } = await startRun("check", paths, options);
   const { mode, watcherFinishes } = options;
   const workloads: CheckedWorkload[] = [];
   for (const project of projects) {
     const { checkRendering } = await import("../files/rendered.ts");
-    for (const rendering of renderer?.render(project, onProblem) ?? [])
+    for (const rendering of renderer?.render(project, log.addOfInput) ?? [])
       workloads.push(...checkRendering(rendering, { ...(await optionsFor(rendering.file)), mode, watcherFinishes }));
   }
   for await (const source of sources) {
@@ -30,11 +28,13 @@ export async function runCheck(paths: readonly string[], options: CheckArguments
       watcherFinishes,
       excerpts: options.format === "text",
     };
-    for (const workload of checkText(source, checkOptions, onProblem)) workloads.push(workload);
+    const documents = log.watching(documentsIn(source, log.addOfInput));
+    for (const workload of checkDocuments(source.file, documents, checkOptions)) workloads.push(workload);
   }
+  const { problems } = log;
   process.stdout.write(await format({ workloads, problems }, options, version));
   const failing = options.strict ? ["error", "warning"] : ["error"];
-  const reported = [...workloads.flatMap(({ findings }) => findings), ...problems];
+  const reported = [...workloads.flatMap(({ findings }) => findings), ...problems.filter(({ unread }) => !unread)];
   const skippedEverything = options.strict === true && workloads.length === 0 && skippedAnyFile(problems);
   return finish(workloads.length, skippedEverything || reported.some(({ severity }) => failing.includes(severity)));
 }
@@ -46,7 +46,7 @@ async function format(result: CheckResult, options: CheckArguments, version: str
       return (await import("./text.ts")).formatText(result, style);
     }
     case "json":
-      return (await import("../formats/json.ts")).formatJson(result);
+      return (await import("../formats/json.ts")).formatJson({ ...result, summary: summaryOf(result) });
     case "sarif":
       return (await import("../formats/sarif.ts")).formatSarif(result, version);
     case "github":

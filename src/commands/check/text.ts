@@ -1,5 +1,6 @@
-import { counted, printable, quote } from "../../base/text.ts";
+import { printable, quote } from "../../base/text.ts";
 import { showWorkload, type CheckedFinding, type CheckedWorkload, type CheckResult } from "../files/check.ts";
+import { showSummary, summaryOf } from "../files/summary.ts";
 import { showPlace } from "../../disk/problem.ts";
 
 export interface TextOptions {
@@ -11,12 +12,8 @@ export interface TextOptions {
 const STYLES = { error: "1;31", warning: "1;33", strong: "1", faint: "2" };
 type Paint = (style: keyof typeof STYLES, text: string) => string;
 
-export function formatText({ workloads, problems }: CheckResult, options: TextOptions): string {
-  const findings = [...workloads.flatMap((workload) => workload.findings), ...problems];
-  const count = (severity: string): number => findings.filter((finding) => finding.severity === severity).length;
-  const counts = `${counted(count("error"), "error")}, ${counted(count("warning"), "warning")}`;
-  return `${formatWorkloads(workloads, options)}${counted(workloads.length, "workload")} checked: ${counts}\n`;
-}
+export const formatText = (result: CheckResult, options: TextOptions): string =>
+  `${formatWorkloads(result.workloads, options)}${showSummary(summaryOf(result))}\n`;
 
 export function formatWorkloads(workloads: readonly CheckedWorkload[], { colour, verbose }: TextOptions): string {
   const paint: Paint = (style, text) => (colour ? `\u001b[${STYLES[style]}m${text}\u001b[0m` : text);

@@ -12,14 +12,8 @@ import type { ContainerList } from "../../workload/objects.ts";
 import { configFor, type FileKnowledge } from "../../manifests/knowledge.ts";
 import { additionsIn } from "../../manifests/additions.ts";
 import { excerptAt, type SourceLine } from "../../manifests/excerpt.ts";
-import {
-  documentsIn,
-  helmSource,
-  type Manifest,
-  type ReadDocument,
-  type SourceText,
-} from "../../manifests/documents.ts";
-import type { FileProblem, Position, ProblemSink } from "../../disk/problem.ts";
+import { helmSource, type Manifest, type ReadDocument } from "../../manifests/documents.ts";
+import type { FileProblem, Position } from "../../disk/problem.ts";
 import type { Rendering } from "../../projects/render/project.ts";
 import type { Document } from "../../yaml/document.ts";
 import { lineOf, locate } from "../../yaml/locate.ts";
@@ -78,9 +72,6 @@ export interface CheckOptions extends FileKnowledge {
 
 export const showWorkload = ({ kind, name, source }: Pick<CheckedWorkload, "kind" | "name" | "source">): string =>
   `${kind} ${quote(name)}${source === undefined ? "" : ` from ${printable(source)}`}`;
-
-export const checkText = (source: SourceText, options: CheckOptions, onProblem: ProblemSink): CheckedWorkload[] =>
-  checkDocuments(source.file, documentsIn(source, onProblem), options);
 
 export function checkDocuments(
   file: string,

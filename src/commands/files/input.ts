@@ -2,7 +2,7 @@
 import { fstatSync } from "node:fs";
 import { configFinder } from "../../disk/config-files.ts";
 import { overlayFinder, type OverlayFinder } from "../../projects/kustomize/find.ts";
-import { showProblem, type FileProblem, type ProblemSink } from "../../disk/problem.ts";
+import type { FileProblem } from "../../disk/problem.ts";
 import { STDIN, type Source } from "../../disk/read.ts";
 import type { Project } from "../../projects/render/project.ts";
 import type { RenderOptions } from "../../projects/find.ts";
@@ -10,11 +10,13 @@ import { inputsOf, previewedSourcesOf, type Selection } from "../../disk/sources
 import type { FileKnowledge } from "../../manifests/knowledge.ts";
 import { configMapsIn, namespaceConfigFinder, type FoundConfigMap } from "../../manifests/config-maps.ts";
 import { ScriptCache } from "../../shell/cache.ts";
+import { printToStderr, ProblemLog } from "./problem-log.ts";
 import type { Renderer } from "./rendered.ts";
 
 export interface FileArguments extends Selection, RenderOptions {
   readonly against?: string;
   readonly config?: readonly string[];
+  readonly keepGoing?: boolean;
   readonly render?: boolean;
   readonly write?: boolean;
 }
@@ -27,9 +29,7 @@ export interface FileRun {
   /** The files that are read as they are. */
   readonly sources: AsyncIterable<Source>;
   readonly overlays: OverlayFinder;
-  readonly problems: readonly FileProblem[];
-  /** Prints a problem on stderr, and keeps it for the report. */
-  readonly onProblem: ProblemSink;
+  readonly log: ProblemLog;
   readonly optionsFor: (file: string) => Promise<FileKnowledge>;
   readonly finish: (workloads: number, failed: boolean) => number;
 }
@@ -44,18 +44,14 @@ export async function startRun(
   const paths = named.length > 0 ? named : [render || fstatSync(0).isCharacterDevice() ? "." : STDIN];
   if (options.write && paths.includes(STDIN))
     throw new Error("--write needs files or folders, and cannot change stdin");
-  const problems: FileProblem[] = [];
-  const onProblem: ProblemSink = (problem) => {
-    problems.push(problem);
-    printToStderr(showProblem(problem));
-  };
-  const configFor = await configFinder(options.config, onProblem);
+  const log = new ProblemLog(options);
+  const configFor = await configFinder(options.config, log.add);
   const previousOf =
     against === undefined
       ? undefined
-      : await (await import("../../manifests/previous.ts")).loadPrevious(against, paths, onProblem);
+      : await (await import("../../manifests/previous.ts")).loadPrevious(against, paths, log.add);
   const overlays = overlayFinder(paths);
-  const inputs = await inputsOf(paths, options, onProblem);
+  const inputs = await inputsOf(paths, options, log.addOfInput);
   const rendered = render ? await import("./rendered.ts") : undefined;
   const { projects, plain } = rendered
     ? rendered.findProjects(inputs, options, await overlays.all(), command === "fix")
@@ -64,19 +60,19 @@ export async function startRun(
   // A namespace's ConfigMap may come after its workloads, so all the input is searched for those first.
   const configMaps: FoundConfigMap[] = [];
   const search = (isRendered: boolean) => (source: Pick<Source, "file" | "text" | "isPatch">) => {
+    if (isRendered) log.rendered();
     for (const found of configMapsIn(source, isRendered)) configMaps.push(found);
   };
   const renderer = rendered?.previewProjects(projects, search(true));
-  const sources = await previewedSourcesOf(plain, { ...options, isPatch }, search(false), onProblem);
-  const namespaceConfigsFor = await namespaceConfigFinder(configMaps, onProblem);
+  const sources = await previewedSourcesOf(plain, { ...options, isPatch }, search(false), log.addOfInput);
+  const namespaceConfigsFor = await namespaceConfigFinder(configMaps, log.add);
   const scripts = new ScriptCache();
   return {
     projects,
     renderer,
     sources,
     overlays,
-    problems,
-    onProblem,
+    log,
     optionsFor: async (file) => ({
       config: await configFor(file),
       namespaceConfigOf: namespaceConfigsFor(file),
@@ -84,7 +80,12 @@ export async function startRun(
       scripts,
     }),
     finish(workloads, failed) {
+      const { problems } = log;
       if (problems.some(({ severity }) => severity === "error")) return 2;
+      if (log.readNothing) {
+        printToStderr("native-sidecars: nothing could be read or rendered");
+        return 2;
+      }
       if (workloads === 0 && !render && skippedAnyFile(problems))
         printToStderr(
           "native-sidecars: no workloads found: add --render for the templates and patches that were skipped",
@@ -98,10 +99,6 @@ export async function startRun(
 
 export const skippedAnyFile = (problems: readonly FileProblem[]): boolean =>
   problems.some(({ severity }) => severity === "note");
-
-export function printToStderr(line: string): void {
-  process.stderr.write(`${line}\n`);
-}
 
 export const hasColour = (stream: NodeJS.WriteStream): boolean =>
   stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";

@@ -1,12 +1,15 @@
-import { checkText, type CheckedWorkload } from "../files/check.ts";
+import { checkDocuments, type CheckedWorkload } from "../files/check.ts";
 import { encode, UTF_8 } from "../../disk/encoding.ts";
 import { fixText, type FixOptions } from "../../manifests/fix.ts";
-import { looksLikeKubernetes } from "../../manifests/documents.ts";
+import { documentsIn, looksLikeKubernetes } from "../../manifests/documents.ts";
 import { showPlace, showProblem } from "../../disk/problem.ts";
 import { STDIN_NAME, type Source } from "../../disk/read.ts";
 import type { Project } from "../../projects/render/project.ts";
 import { formatWorkloads } from "../check/text.ts";
-import { hasColour, startRun, printToStderr, type FileArguments, type FileRun } from "../files/input.ts";
+import { hasColour, startRun, type FileArguments, type FileRun } from "../files/input.ts";
+import { printToStderr } from "../files/problem-log.ts";
+import type { FixedProject } from "../files/rendered.ts";
+import { countUnread, showUnread } from "../files/summary.ts";
 import { describePlan } from "./text.ts";
 
 export interface FixArguments extends FileArguments, Pick<FixOptions, "wait" | "removeWorkarounds"> {
@@ -37,6 +40,8 @@ export async function runFix(named: readonly string[], options: FixArguments): P
   for (const project of run.projects) record(await fixRendered(project, run, options));
   for await (const source of run.sources) record(await fixFile(source, run, options));
   print(printed);
+  const unread = countUnread(run.log.problems);
+  if (unread > 0 && options.keepGoing) printToStderr(`native-sidecars: ${showUnread(unread)}`);
   return run.finish(workloads, errorsRemain);
 }
 
@@ -51,28 +56,34 @@ async function fixOptionsFor(
 async function fixFile(source: Source, run: FileRun, options: FixArguments): Promise<FixResult | undefined> {
   const overlays = source.file === STDIN_NAME ? undefined : await run.overlays.around(source.file);
   const fixOptions = await fixOptionsFor(source.file, run, options);
-  const { text, plans, refusals, unread } = fixText(source, { ...fixOptions, overlays }, run.onProblem);
+  const { text, plans, refusals, unread } = fixText(source, { ...fixOptions, overlays }, run.log.addOfInput);
   const changed = text !== source.text;
-  if (unread || !(await writeOrDiff(changed ? [{ source, text }] : [], run, options))) return undefined;
+  // With --keep-going, a file that was read in part is printed as it is, and what hangs in it still counts.
+  if (unread && !options.keepGoing) return undefined;
+  if (!(await writeOrDiff(changed ? [{ source, text }] : [], run, options))) return undefined;
   refusals.map(showProblem).forEach(printToStderr);
   plans.flatMap((plan) => describePlan(source.file, plan, options.diff === true)).forEach(printToStderr);
   // The remaining findings give line numbers in the fixed text, which may not be what the file holds.
   const file = changed && !options.write ? `${source.file} (fixed)` : source.file;
+  const documents = run.log.watching(documentsIn({ ...source, text }, () => undefined));
   return {
     printed: !source.found || looksLikeKubernetes(source.text) ? [{ ...source, text }] : [],
-    remaining: checkText({ ...source, text, file }, fixOptions, () => undefined),
+    remaining: checkDocuments(file, documents, fixOptions),
     refused: refusals.length > 0,
   };
 }
 
 async function fixRendered(project: Project, run: FileRun, options: FixArguments): Promise<FixResult | undefined> {
   const { fixProject, checkRendering } = await import("../files/rendered.ts");
-  const known = run.problems.length;
-  const before = run.renderer?.render(project, run.onProblem);
-  if (!before || run.problems.slice(known).some(({ severity }) => severity === "error")) return undefined;
+  const known = run.log.problems.length;
+  const before = run.renderer?.render(project, run.log.addOfInput);
+  const unread = run.log.problems.slice(known).some((problem) => problem.unread);
+  if (!before || (unread && !options.keepGoing)) return undefined;
   const byFile = new Map<string, FixOptions>();
   for (const { file } of before) byFile.set(file, await fixOptionsFor(file, run, options));
-  const { plans, files, renderings, refusal } = fixProject(project, before, ({ file }) => byFile.get(file) ?? {});
+  const { plans, files, renderings, refusal }: FixedProject = unread
+    ? { plans: [], files: [], renderings: before }
+    : fixProject(project, before, ({ file }) => byFile.get(file) ?? {});
   if (!(await writeOrDiff(files, run, options))) return undefined;
   if (refusal) {
     const message = `left as it is: ${refusal.message}; make this change by hand:`;
@@ -105,7 +116,7 @@ async function writeOrDiff(changes: readonly { source: Source; text: string }[],
       after: encode({ ...source, text }),
     })),
   );
-  problems.forEach(run.onProblem);
+  problems.forEach(run.log.add);
   return problems.length === 0;
 }
 

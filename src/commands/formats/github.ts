@@ -1,5 +1,6 @@
 import { printable } from "../../base/text.ts";
 import type { CheckResult } from "../files/check.ts";
+import { showSummary, summaryOf } from "../files/summary.ts";
 import { STDIN_NAME } from "../../disk/read.ts";
 import { diagnosticsOf, pathWithin } from "./diagnostics.ts";
 
@@ -18,5 +19,8 @@ export function formatGithub(result: CheckResult, workspace: string): string {
     ];
     return `::${COMMANDS[severity]} ${properties.join(",")}::${escapeData(message)}\n`;
   });
+  const summary = summaryOf(result);
+  // It comes first, since GitHub shows only a step's first ten warnings.
+  if (summary.unread > 0) commands.unshift(`::warning title=native-sidecars::${showSummary(summary)}\n`);
   return commands.join("");
 }

@@ -1,6 +1,7 @@
 import { pathToFileURL } from "node:url";
 import { RULES } from "../../rules/rules.ts";
 import type { CheckResult } from "../files/check.ts";
+import { showSummary, summaryOf } from "../files/summary.ts";
 import { STDIN_NAME } from "../../disk/read.ts";
 import { diagnosticsOf, pathWithin, type Diagnostic } from "./diagnostics.ts";
 import { formatJson } from "./json.ts";
@@ -15,17 +16,20 @@ export function formatSarif(result: CheckResult, version: string): string {
     help: { text: explanation },
     defaultConfiguration: { level: severity },
   }));
+  const summary = summaryOf(result);
+  const incomplete = summary.unread > 0 ? [{ level: "warning", message: { text: showSummary(summary) } }] : [];
   const run = {
     tool: { driver: { name: "native-sidecars", version, rules } },
     invocations: [
       {
         executionSuccessful: problems.every(({ severity }) => severity !== "error"),
-        toolExecutionNotifications: problems.map(entryOf),
+        toolExecutionNotifications: [...problems.map(entryOf), ...incomplete],
       },
     ],
     results: diagnostics
       .filter(({ rule }) => rule !== undefined)
       .map((it) => ({ ruleId: it.rule, ruleIndex: RULES.findIndex(({ id }) => id === it.rule), ...entryOf(it) })),
+    properties: { summary },
   };
   return formatJson({ $schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] });
 }
