@@ -1,6 +1,6 @@
 // The HTTPS side: AdmissionReviews in and out. What they say is up to `admission/`.
 import type { Server } from "node:https";
-import { finished } from "node:stream";
+import { finished, setDefaultHighWaterMark } from "node:stream";
 import Fastify, { type FastifyInstance, type FastifyReply } from "fastify";
 import type { Decision } from "../admission/admit.ts";
 import { MODES, type Mode } from "../workload/mode.ts";
@@ -23,10 +23,10 @@ const ENDPOINTS: readonly Endpoint[] = [
 ];
 
 /**
- * An answer that fills the socket's buffer ends its connection. If the next request came before that buffer's `drain`,
- * Node.js would pause its parser, be handed more by the TLS layer all the same, and reset the connection.
+ * No answer may fill its socket's buffer. If the next request came before that buffer's `drain`, Node.js would pause
+ * its parser, be handed more by the TLS layer all the same, and reset the connection with HPE_PAUSED.
  */
-const LARGE_ANSWER_BYTES = 15 * 1024;
+const SOCKET_BUFFER_BYTES = 1 << 24;
 
 const JSON_TYPE = "application/json; charset=utf-8";
 
@@ -69,6 +69,8 @@ export function buildWebhook({
   isDraining,
   limits = LIMITS,
 }: WebhookOptions): FastifyInstance<Server> {
+  // A TLS server has no option of its own for this.
+  setDefaultHighWaterMark(false, SOCKET_BUFFER_BYTES);
   const app = Fastify({
     https: {
       allowHalfOpen: true,
@@ -107,7 +109,7 @@ export function buildWebhook({
   const answer = batched<Call>((calls) => {
     const answers = calls.map(answerTo).filter((found) => found !== undefined);
     for (const { reply, text } of answers) {
-      if (isDraining() || Buffer.byteLength(text) > LARGE_ANSWER_BYTES) reply.header("connection", "close");
+      if (isDraining()) reply.header("connection", "close");
       reply.header("content-type", JSON_TYPE).send(text);
     }
     for (const { endpoint, decision, ms } of answers) observer.reviewed(endpoint, decision, ms / 1000);

@@ -26,14 +26,15 @@ describe("reviews", () => {
     expect(answers).toEqual({ "/mutate/convert": "changed", "/validate/enforce": "rejected" });
   });
 
-  test("only a large answer ends its connection", async () => {
+  test("a large review that follows a large answer at once is answered on the same connection", async () => {
     const app = await startApp();
-    async function connectionAfter(count) {
-      const helpers = Array.from({ length: count }, (_, index) => ({ ...HELPER, name: `helper-${index}` }));
-      const options = { headers: { connection: "keep-alive" } };
-      return (await app.post("/mutate/convert", review(job([WORK, ...helpers])), options)).headers.connection;
-    }
-    expect([await connectionAfter(1), await connectionAfter(200)]).toEqual(["keep-alive", "close"]);
+    const helpers = Array.from({ length: 200 }, (_, index) => ({ ...HELPER, name: `helper-${index}` }));
+    const body = JSON.stringify(review(job([WORK, ...helpers]), { padding: "x".repeat(200_000) }));
+    const { socket, received, closed } = await app.open();
+    for (let count = 0; count < 6; count++) socket.write(head(body.length) + body);
+    socket.end();
+    await closed;
+    expect(received().match(/"patchType"/g)).toHaveLength(6);
   });
 
   test("another kind or operation is admitted untouched", async () => {
