@@ -4,27 +4,23 @@ import { describe, expect, test } from "vitest";
 import { convert, validate } from "../../src/index.ts";
 import { call, submit } from "../support/admission.js";
 import { SEEDED } from "../support/arbitraries.js";
-import { CALLED_AGAIN, PROBES, STAND_INS } from "../support/injectors.js";
-import { job, names, owner, PROXY, script, sharing, sidecarsOf, WORK } from "../support/workloads.js";
-
-const VAULT = "vault.hashicorp.com/agent";
-const SHIPPER = { name: "logs", image: "fluent/fluent-bit:3.2" };
-const CACHE = { name: "cache", image: "redis:7" };
-const GATED = { ...CACHE, startupProbe: { tcpSocket: { port: 6379 } } };
-const WATCHED = { name: "web", image: "nginx:1.27", livenessProbe: { httpGet: { path: "/", port: 80 } } };
-const ON_BUCKET = { ...PROXY, name: "reader", volumeMounts: [{ name: "bucket", mountPath: "/bucket" }] };
-const QUITS_ISTIO = script("work", "./run; curl -XPOST localhost:15020/quitquitquit");
-const volumes = [
-  { name: "bucket", csi: { driver: "gcsfuse.csi.storage.gke.io" } },
-  { name: "shared", emptyDir: {} },
-];
-
-const podOf = ({ spec: { template } }) => ({
-  apiVersion: "v1",
-  kind: "Pod",
-  metadata: { name: "task", ...template.metadata, ...owner("batch/v1", "Job") },
-  spec: template.spec,
-});
+import {
+  CACHE,
+  clusters,
+  faultsOf,
+  GATED,
+  jobs,
+  ON_BUCKET,
+  podOf,
+  QUITS_ISTIO,
+  SHIPPER,
+  VAULT,
+  volumes,
+  WATCHED,
+  withSecrets,
+} from "../support/injected-jobs.js";
+import { CALLED_AGAIN, STAND_INS } from "../support/injectors.js";
+import { job, PROXY, script, sidecarsOf, WORK } from "../support/workloads.js";
 
 function inject(pod, installed, only = Object.keys(installed)) {
   const copy = structuredClone(pod);
@@ -40,81 +36,7 @@ function admitted(mode, source, installed) {
   return late(inject(late(inject(early, installed)), installed, CALLED_AGAIN));
 }
 
-const everyContainer = ({ spec }) => [...(spec.initContainers ?? []), ...spec.containers];
-const mounts = (container, volume) => container.volumeMounts?.some(({ name }) => name === volume) ?? false;
-const withSecrets = (pod) => names(everyContainer(pod).filter((one) => mounts(one, "vault-secrets"))).sort();
-
-const PROXIES = ["istio-proxy", "linkerd-proxy", "consul-dataplane", "kuma-sidecar"];
-
-/** What keeps a Pod from starting or from staying up, by what upstream does. */
-function faultsOf(pod) {
-  const all = everyContainer(pod);
-  const place = (name) => all.findIndex((one) => one.name === name);
-  const faults = new Set(names(all)).size < all.length ? ["a name occurs twice"] : [];
-  for (const [index, container] of (pod.spec.initContainers ?? []).entries()) {
-    const { name, startupProbe, restartPolicy } = container;
-    const isLater = (other) => place(other) > index;
-    if (PROXIES.includes(name) && !restartPolicy) faults.push(`${name} has no policy`);
-    if (startupProbe && !startupProbe.exec && PROXIES.some(isLater))
-      faults.push(`${name} is probed before the proxy is up`);
-    if (mounts(container, "bucket") && isLater("gke-gcsfuse-sidecar")) faults.push(`${name} starts before its mounter`);
-    if (place("consul-dataplane") >= 0 && PROBES.some((key) => container[key]?.httpGet))
-      faults.push(`Consul does not expose the probe of ${name}`);
-  }
-  return faults;
-}
-
 describe("over generated Jobs and injectors", () => {
-  const maybe = (...values) => fc.constantFrom({}, ...values);
-  const merged = (...parts) => fc.tuple(...parts).map((values) => Object.assign({}, ...values));
-  const installedAs = (...injectors) =>
-    maybe(...injectors.flatMap((name) => [{ [name]: { old: true } }, { [name]: { old: false } }]));
-
-  const annotations = merged(
-    maybe({ "sidecar.istio.io/nativeSidecar": "false" }, { "sidecar.istio.io/inject": "true" }),
-    maybe({ "config.alpha.linkerd.io/proxy-wait-before-exit-seconds": "5" }),
-    maybe({ "config.linkerd.io/enable-debug-sidecar": "true" }, { "consul.hashicorp.com/connect-inject": "true" }),
-    maybe({ [`${VAULT}-inject`]: "true" }, { [`${VAULT}-inject`]: "true", [`${VAULT}-inject-containers`]: "work,db" }),
-    maybe(
-      { [`${VAULT}-pre-populate`]: "false" },
-      { [`${VAULT}-init-first`]: "true" },
-      { [`${VAULT}-enable-quit`]: "true" },
-    ),
-    maybe({}, { "dapr.io/enabled": "true" }, { "azure.workload.identity/inject-proxy-sidecar": "true" }),
-    maybe(
-      { "gke-gcsfuse/volumes": "true" },
-      { "gke-gcsfuse/volumes": "true", "gke-gcsfuse/enable-native-sidecar": "false" },
-    ),
-    maybe({ "native-sidecars/wait-for": "*" }, { "native-sidecars/helpers": "cache" }),
-  );
-  const killSwitched = sharing({
-    name: "old",
-    image: "nginx:1.27",
-    livenessProbe: { exec: { command: ["test", "!", "-f", "/shared/done"] } },
-  });
-  const containers = fc
-    .tuple(
-      fc.constantFrom(WORK, QUITS_ISTIO, sharing(script("work", "./run; touch /shared/done"))),
-      fc.constantFrom(CACHE, GATED),
-      fc.subarray([PROXY, SHIPPER, WATCHED, ON_BUCKET, killSwitched]),
-    )
-    .chain(([work, cache, others]) => fc.shuffledSubarray([work, cache, ...others], { minLength: others.length + 2 }));
-  const jobs = fc
-    .tuple(
-      containers,
-      annotations,
-      maybe({ labels: { "agent.datadoghq.com/sidecar": "fargate" } }),
-      maybe({ initContainers: [script("setup", "./setup")] }),
-    )
-    .map(([list, annotations, ...rest]) => job(list, Object.assign({ annotations, volumes }, ...rest)));
-  const clusters = merged(
-    installedAs("istio", "linkerd", "consul", "kuma"),
-    installedAs("dapr"),
-    installedAs("azure"),
-    fc.constant({ vault: {}, datadog: {}, gcsfuse: {} }),
-    maybe({}, { oldLibrary: {} }),
-  );
-
   test("the Pod that runs is the same under both converting modes, can start, and has the same secrets", () => {
     let converted = 0;
     const property = fc.property(jobs, clusters, (source, installed) => {

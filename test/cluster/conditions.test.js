@@ -6,14 +6,26 @@ import { admit } from "../../src/admission/admit.ts";
 import { INJECTORS } from "../../src/detect/injectors/injectors.ts";
 import { CONTROLLERS } from "../../src/detect/scope/controllers.ts";
 import { MAKERS, SEEDED } from "../support/arbitraries.js";
-import { cronJob, job, jobPod, PRIVATE, PROXY, script, WORK } from "../support/workloads.js";
+import {
+  clusters,
+  faultsOf,
+  GATED,
+  jobs,
+  meshes,
+  podOf,
+  silentJobs,
+  WATCHED,
+  withSecrets,
+} from "../support/injected-jobs.js";
+import { cronJob, job, jobPod, names, PRIVATE, PROXY, script, sidecarsOf, WORK } from "../support/workloads.js";
 import { connect, until } from "./support/cluster.js";
+import { startRival } from "./support/rival.js";
 import { startWebhook } from "./support/webhook.js";
 
 const cluster = connect(inject("clusterFolder"));
 
 const ours = (key, value) => ({ [`native-sidecars/${key}`]: value });
-const ASKING = INJECTORS.filter(({ switches }) => switches).map(({ request }) => ({ [request.key]: "true" }));
+const ASKING = INJECTORS.flatMap(({ request }) => (request ? [{ [request.key.replace("*", "a")]: "true" }] : []));
 const CONTROLLER_LABELS = CONTROLLERS.flatMap(({ labels = [] }) => labels.filter((label) => !/[=,]/.test(label)));
 const ANNOTATIONS = [
   ...["true", "false", "yes"].map((value) => ours("skip", value)),
@@ -49,13 +61,14 @@ const sample = (makers, numRuns, offset = 0) => fc.sample(nearlyPlain(makers), {
 
 describe.each([false, true])("with skipPlainPods=%s", (skipPlainPods) => {
   const spaces = [];
-  let webhook;
+  let webhook, rival;
   beforeAll(async () => {
+    rival = await startRival(cluster);
     webhook = await startWebhook(cluster, { args: ["--log-level=debug"], values: `skipPlainPods=${skipPlainPods}` });
   });
   afterAll(async () => {
     await Promise.all(spaces.map((space) => space.remove()));
-    await webhook?.stop();
+    await Promise.all([webhook?.stop(), rival?.stop()]);
   });
 
   async function namespace(mode, labels) {
@@ -149,5 +162,90 @@ describe.each([false, true])("with skipPlainPods=%s", (skipPlainPods) => {
     const expected = skipPlainPods ? [[], ["mutate"], ["validate"]] : [all, all, ["mutate", "validate"]];
     expect(plain).toEqual([[], ...expected, ...asking.map(() => early)]);
     expect(istio).toEqual([early, early]);
+  });
+
+  test.runIf(skipPlainPods).concurrent("a converted Job's Pod gets a call only where one may change it", async () => {
+    const sidecar = (helper) => ({ ...helper, restartPolicy: "Always" });
+    const [db, setup] = [sidecar(PROXY), script("setup", "./setup")];
+    const pod = (initContainers, { containers = [WORK], moved = "db", ...annotations } = {}) =>
+      jobPod(containers, { initContainers, annotations: { ...ours("converted", moved), ...annotations } });
+    const hooked = { ...db, lifecycle: { postStart: { exec: { command: ["true"] } } } };
+    const rows = [
+      [pod([db]), []],
+      [pod([setup, db], ours("helpers", "db")), []],
+      [pod([sidecar(GATED), db]), []],
+      [pod([db], ours("wait-for", "db")), ["mutate"]],
+      [pod([PROXY]), ["mutate"]],
+      [pod([db, setup]), ["mutate"]],
+      [pod([db], { containers: [WORK, PRIVATE] }), ["mutate", "validate"]],
+      [pod([db], { "kuma.io/sidecar-injection": "enabled" }), ["prepare", "mutate"]],
+      [pod([hooked]), ["prepare", "mutate"]],
+      [pod([sidecar(GATED)], { moved: "cache" }), ["prepare", "mutate"]],
+      [pod([sidecar(WATCHED)], { moved: "web" }), ["prepare", "mutate"]],
+    ];
+    const results = await send(
+      await namespace("convert"),
+      ["create", "--dry-run=server"],
+      rows.map(([object]) => object),
+    );
+    expect(results.map(({ called }) => [...new Set(called)])).toEqual(rows.map(([, called]) => called));
+  });
+
+  describe.concurrent("the Pod that runs is the same under both converting modes, and can start", () => {
+    /** For each Job and set of injectors, its Pod under `convert` and under `convert-pods`. */
+    async function podsOf(pairs, namespaceLabels) {
+      const sampled = fc.sample(pairs, { ...SEEDED, numRuns: skipPlainPods ? 40 : 20 });
+      const dryRun = async (space, objects) =>
+        (await send(space, ["create", "--dry-run=server"], objects)).map(({ object }) => object);
+      const meeting = (installed, { metadata: { labels, annotations, ...metadata }, spec, ...pod }) => ({
+        ...pod,
+        metadata: {
+          ...metadata,
+          labels: { ...labels, rival: "before" },
+          annotations: { ...annotations, "rival/installed": JSON.stringify(installed) },
+        },
+        spec: { ...spec, automountServiceAccountToken: false },
+      });
+      const [converted, written] = await Promise.all(
+        ["convert", "convert-pods"].map(async (mode) => {
+          const space = await namespace(mode, namespaceLabels);
+          const stored = await dryRun(
+            space,
+            sampled.map(([source]) => source),
+          );
+          expect(stored).toHaveLength(sampled.length);
+          return dryRun(
+            space,
+            stored.map((one, index) => meeting(sampled[index][1], podOf(one))),
+          );
+        }),
+      );
+      expect([converted.length, written.length]).toEqual([sampled.length, sampled.length]);
+      expect(converted.filter((pod) => sidecarsOf(pod).includes("db")).length).toBeGreaterThan(3);
+      for (const pod of converted) expect(faultsOf(pod), JSON.stringify(pod)).toEqual([]);
+      return converted.map((pod, index) => [pod, written[index]]);
+    }
+
+    const asksForOne = ({ spec: { template } }) =>
+      Object.keys(template.metadata?.annotations ?? {}).some((key) => !key.startsWith("native-sidecars/"));
+    const whole = (pod) => [pod.spec, pod.metadata.annotations, withSecrets(pod)];
+
+    test.each([
+      ["the Pod", fc.tuple(jobs.filter(asksForOne), clusters), {}],
+      ["an Istio label of its namespace", fc.tuple(silentJobs, meshes), { "istio-injection": "enabled" }],
+      ["a Kuma label of its namespace", fc.tuple(silentJobs, meshes), { "kuma.io/sidecar-injection": "enabled" }],
+    ])("where %s asks for an injector", async (_, pairs, labels) => {
+      for (const [converted, written] of await podsOf(pairs, labels)) expect(whole(converted)).toEqual(whole(written));
+    });
+
+    // With skipPlainPods, such a mesh is asked for a native proxy only in the Pods that get the early pass.
+    test("where nothing asks for the mesh or the old webhook that comes", async () => {
+      const installed = fc
+        .tuple(meshes, fc.constantFrom({}, { oldLibrary: {} }))
+        .map((parts) => Object.assign({}, ...parts));
+      const shape = (pod) => (skipPlainPods ? [names(pod.spec.containers), sidecarsOf(pod)] : whole(pod));
+      for (const [converted, written] of await podsOf(fc.tuple(silentJobs, installed)))
+        expect(shape(converted)).toEqual(shape(written));
+    });
   });
 });

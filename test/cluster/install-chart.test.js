@@ -88,7 +88,7 @@ describe.concurrent("the chart", () => {
     }
   });
 
-  test("with skipPlainPods, has an early pass of its own for each way in which a namespace asks for Istio", async () => {
+  test("with skipPlainPods, has an early pass of its own for each way in which a namespace asks for an injector", async () => {
     const objects = await render("skipPlainPods=true");
     const early = (labels) =>
       pathsFor(objects, "pods", "shop", "convert", labels).filter((path) => path === "/prepare");
@@ -99,8 +99,9 @@ describe.concurrent("the chart", () => {
       revision,
       { ...injection, ...revision },
       { "istio-injection": "disabled", ...revision },
+      { "juicefs.com/enable-injection": "true" },
     ];
-    expect(namespaces.map((labels) => early(labels).length)).toEqual([1, 2, 2, 2, 1]);
+    expect(namespaces.map((labels) => early(labels).length)).toEqual([1, 2, 2, 2, 1, 2]);
   });
 
   test("sends a skipped controller's Pods once the config replaces its policy", async () => {

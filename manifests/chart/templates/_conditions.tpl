@@ -50,19 +50,47 @@ One with an annotation of ours is still sent, so that it can be told that the an
 {{ include "native-sidecars.isAnnotated" "object" }}
 {{- end }}
 
-{{/* A converted template's Pod counts too: any injector must see it as it was written. */}}
-{{- define "native-sidecars.needsEarlyPass" -}}
-object.metadata.?annotations[?'native-sidecars/converted'].hasValue() ||
-{{- $domains := `key.matches('(istio|linkerd|dapr)[.]io/|(consul|vault)[.]hashicorp[.]com/')` }}
-object.metadata.?labels.orValue({}).exists(key, {{ $domains }}) ||
-object.metadata.?annotations.orValue({}).exists(key, {{ $domains }})
+{{/* True if the Pod has a label or annotation in the domain of an injector that we know. */}}
+{{- define "native-sidecars.asksForInjector" -}}
+{{- $domains := list
+  "agent.datadoghq.com" "appmesh.k8s.aws" "azure.workload.identity" "banzaicloud.io" "consul.hashicorp.com" "dapr.io"
+  "gke-gcsfuse" "istio.io" "kuma.io" "linkerd.io" "netbird.io" "openbao.org" "openservicemesh.io" "opentelemetry.io"
+  "org.infisical.com" "telegraf.influxdata.com" "vault.hashicorp.com" }}
+{{- $asks := printf "key.matches('(%s)/')" (join "|" $domains | replace "." "[.]") -}}
+[object.metadata.?labels, object.metadata.?annotations].exists(keys, keys.orValue({}).exists(key,
+  {{ $asks }}))
+{{- end }}
+
+{{/*
+True if a sidecar that we moved has a check that a mesh could block, even one that nothing here asks for. A startup
+probe or postStart hook would wait for a proxy that starts later, and Consul opens HTTP probes of regular containers only.
+*/}}
+{{- define "native-sidecars.hasCheckedSidecar" -}}
+object.metadata.?annotations[?'native-sidecars/converted'].hasValue() &&
+object.spec.?initContainers.orValue([]).exists(container,
+  (has(container.startupProbe) || container.?lifecycle.?postStart.hasValue() ||
+    container.?livenessProbe.?httpGet.hasValue() || container.?readinessProbe.?httpGet.hasValue()) &&
+  container.name in object.metadata.annotations['native-sidecars/converted'].split(','))
+{{- end }}
+
+{{- define "native-sidecars.hasOneContainer" -}}
+size({{ . }}.spec.?containers.orValue([])) == 1 && !has({{ . }}.spec.containers[0].restartPolicy)
+{{- end }}
+
+{{/* True if a converted Pod has one regular container, and the sidecars that we moved have their policy and come last. */}}
+{{- define "native-sidecars.staysConverted" -}}
+object.metadata.?annotations[?'native-sidecars/converted'].hasValue() &&
+{{ include "native-sidecars.hasOneContainer" "object" }} &&
+object.spec.?initContainers.orValue([])
+  .map(container, container.?restartPolicy.orValue('') == 'Always' ? ',' + container.name : ' ').join()
+  .endsWith(',' + object.metadata.annotations['native-sidecars/converted'])
 {{- end }}
 
 {{/* False where there is one regular container, and every init container is a sidecar already. */}}
 {{- define "native-sidecars.mayHoldHelper" -}}
-[{{ . }}.spec].exists(spec,
-  size(spec.?containers.orValue([])) != 1 || has(spec.containers[0].restartPolicy) ||
-  spec.?initContainers.orValue([]).exists(container, container.?restartPolicy.orValue('') != 'Always'))
+[{{ . }}].exists(pod,
+  !({{ include "native-sidecars.hasOneContainer" "pod" }}) ||
+  pod.spec.?initContainers.orValue([]).exists(container, container.?restartPolicy.orValue('') != 'Always'))
 {{- end }}
 
 {{- define "native-sidecars.mayBeChanged" -}}
@@ -70,9 +98,19 @@ object.metadata.?annotations.orValue({}).exists(key, {{ $domains }})
 {{ include "native-sidecars.isAnnotated" . }}
 {{- end }}
 
-{{/* Our own record is no reason to validate a Pod, which saves a call for each converted one. */}}
+{{/* A sidecar that its author wrote gets the probe that `wait-for` asks for only in the Pod. */}}
+{{- define "native-sidecars.needsLatePass" -}}
+({{ include "native-sidecars.staysConverted" . }})
+? 'native-sidecars/wait-for' in object.metadata.annotations ||
+{{ include "native-sidecars.hasCheckedSidecar" . }}
+: {{ include "native-sidecars.mayBeChanged" "object" }}
+{{- end }}
+
+{{/* Our own record is no reason to validate a Pod. Nor is anything that was judged in the template of its Job. */}}
 {{- define "native-sidecars.mayBeRejected" -}}
-{{ include "native-sidecars.mayHoldHelper" "object" }} ||
+({{ include "native-sidecars.mayHoldHelper" "object" }} ||
 object.metadata.?annotations.orValue({}).exists(key,
-  key.startsWith('native-sidecars/') && !(key in ['native-sidecars/converted', 'native-sidecars/original']))
+  key.startsWith('native-sidecars/') && !(key in ['native-sidecars/converted', 'native-sidecars/original']))) &&
+!(object.metadata.?ownerReferences.orValue([]).exists(owner, owner.apiVersion == 'batch/v1' && owner.kind == 'Job') &&
+{{ include "native-sidecars.staysConverted" . }})
 {{- end }}

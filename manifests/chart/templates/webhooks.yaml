@@ -18,23 +18,27 @@
 
 {{- /* These can change a result: a webhook that was passed over is not called again for a later injector's container. */}}
 {{- if .Values.skipPlainPods }}
-{{- $mayChange := include "native-sidecars.mayBeChanged" "object" }}
+{{- $mayChange := include "native-sidecars.needsLatePass" . }}
 {{- $mayReject := include "native-sidecars.mayBeRejected" . }}
 {{- $mayChangeTemplate := print (include "native-sidecars.mayBeChanged" $template) " ||\n" $wasConverted }}
 {{- /* `doctor` knows the setting by the name not-plain. */}}
 {{- $mutatePods = dict "condition" "not-plain" "when" (concat (list $completes $mayChange) $inScope) }}
 {{- $validatePods = dict "condition" "not-plain" "when" (concat (list $completes $mayReject) $inScope) }}
 {{- $mutateJobs = dict "condition" "not-plain" "when" (prepend $mutateJobs.when $mayChangeTemplate) }}
-{{- /* prepare-pods sorts first, since the switches that the other two set would look like a request. */}}
-{{- $asks := include "native-sidecars.needsEarlyPass" . }}
+{{- /* prepare-pods sorts first, since the switches that the others set would look like a request. */}}
+{{- $asks := print (include "native-sidecars.asksForInjector" .) " ||\n" (include "native-sidecars.hasCheckedSidecar" .) }}
+{{- $early = dict "prepare-pods" (dict "condition" "may-meet-injector" "when" (concat (list $completes $asks) $inScope)) }}
+{{- /* A condition cannot read the namespace, so each label with which it asks for an injector has a webhook. */}}
 {{- $rest := concat (list $completes (printf "!(%s)" $asks)) $inScope }}
-{{- $early = dict
-  "prepare-pods" (dict "condition" "asks-for-injector-or-converted" "when" (concat (list $completes $asks) $inScope))
-  "prepare-pods-istio-injection" (dict "condition" "not-yet-prepared" "when" $rest "namespaces" (list
-    (dict "key" "istio-injection" "operator" "In" "values" (list "enabled"))))
-  "prepare-pods-istio-revision" (dict "condition" "not-yet-prepared" "when" $rest "namespaces" (list
-    (dict "key" "istio-injection" "operator" "DoesNotExist")
-    (dict "key" "istio.io/rev" "operator" "Exists"))) }}
+{{- range $name, $selector := dict
+  "istio-injection" (list (dict "key" "istio-injection" "operator" "In" "values" (list "enabled")))
+  "istio-revision" (list (dict "key" "istio-injection" "operator" "DoesNotExist") (dict "key" "istio.io/rev" "operator" "Exists"))
+  "app-mesh" (list (dict "key" "appmesh.k8s.aws/sidecarInjectorWebhook" "operator" "Exists"))
+  "juicefs" (list (dict "key" "juicefs.com/enable-injection" "operator" "Exists"))
+  "kuma" (list (dict "key" "kuma.io/sidecar-injection" "operator" "Exists"))
+  "osm" (list (dict "key" "openservicemesh.io/monitored-by" "operator" "Exists")) }}
+{{- $_ := set $early (print "prepare-pods-" $name) (dict "condition" "not-yet-prepared" "when" $rest "namespaces" $selector) }}
+{{- end }}
 {{- end -}}
 # Mutating configurations are called in the order of their names. This one comes before the injectors,
 # and asks those that can to inject a native sidecar.

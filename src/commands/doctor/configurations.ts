@@ -49,8 +49,8 @@ export function checkPlainPods({ webhooks }: Installation, others: readonly Webh
     others.filter(test).map(nameOf).map(quote).join(", ");
   const later = namesOf((configuration) => nameOf(configuration) > LATE);
   if (later) {
-    const risk = `a helper that ${later} adds to a plain Pod after ${LATE} would not be moved`;
-    const remedy = `If it adds containers, rename it to sort before ${LATE}, or switch skipPlainPods off.`;
+    const risk = `a helper that ${later} adds to a plain Pod after ${LATE} would not be moved, nor a restartPolicy that it strips be restored`;
+    const remedy = `If it adds containers or is older than native sidecars, rename it to sort before ${LATE}, or switch skipPlainPods off.`;
     return [
       isOn
         ? warning(`skipPlainPods is on, and not safe: ${risk}`, remedy)
