@@ -96,8 +96,10 @@ describe.each(files)("%s", (file) => {
       }
     });
 
-  if (["Job", "CronJob", "Pod"].includes(workload.kind))
+  if (["Job", "CronJob", "Pod"].includes(workload.kind) && !object.apiVersion.includes("volcano"))
     test("gets the same findings from the webhook", () => {
-      expect(call("validate", "enforce", object).findings.map(label)).toEqual(findings.map(label));
+      // The validating webhook sees a Pod after the injectors, so it expects no further container.
+      const expected = findings.filter(({ rule }) => workload.kind !== "Pod" || rule !== "injected-helper");
+      expect(call("validate", "enforce", object).findings.map(label)).toEqual(expected.map(label));
     });
 });

@@ -19,10 +19,10 @@ const MAX_CALLERS = 8;
 const OPT_IN = ["cloud-sql-proxy", "alloydb-auth-proxy"];
 
 /** Only calls to a well-known port count, since any other may be meant for a program that is hidden in an image. */
-export function strayCallsIn({ workload, pod, containers }: Analysis): StrayCall[] {
-  // A namespace's label may ask for a mesh, so its proxy is absent only if the template declines it, or this is the Pod.
+export function strayCallsIn({ workload, pod, containers }: Analysis, isInjected = false): StrayCall[] {
+  // A namespace's label may ask for a mesh, so its proxy is absent only if the manifest declines it, or the injectors have run.
   const mayBeInjected = (id: string) =>
-    workload.kind !== "Pod" && INJECTORS.some((one) => one.id === id && one.role === "mesh" && mayCome(one, workload));
+    !isInjected && INJECTORS.some((one) => one.id === id && one.role === "mesh" && mayCome(one, workload));
   const isAnswered = ({ port = "", ids = [] }: QuitCall, caller: Process) =>
     ids.some(mayBeInjected) ||
     containers.some((one) => {

@@ -7,14 +7,17 @@ import type { Rule } from "./rule.ts";
 export const injectedHelper: Rule = {
   id: "injected-helper",
   severity: "warning",
-  summary: "The template asks for an injector whose container would hang it.",
+  summary: "A template or a Pod's manifest asks for an injector whose container would hang it.",
   explanation:
     "The manifest shows only a label or an annotation, and the helper appears in each Pod. Nothing is reported if the " +
     "injector is asked for a native sidecar or for none, if something stops its container, or if the mode moves it. " +
     "It is a warning, since the injector may not be installed, or may be new enough to inject a native sidecar. " +
-    "An injector that only the namespace asks for cannot be seen in a template.",
-  check(analysis) {
+    "An injector that only the namespace asks for cannot be seen in a manifest. A Pod that has been admitted shows " +
+    "its injected containers, and is judged by those.",
+  check(analysis, { isInjected }) {
+    if (isInjected) return [];
     const { workload } = analysis;
+    const asker = workload.kind === "Pod" ? "the Pod" : "the template";
     return hangingInjectors(analysis).map((injector) => {
       const { name, containers, request, nativeFrom, mayExit } = injector;
       const [container] = containers;
@@ -23,7 +26,7 @@ export const injectedHelper: Rule = {
       return {
         container,
         path: [...workload.path, "metadata"],
-        message: `container ${quote(container)} will be injected, and keeps the Pod from completing${unless}: the template asks for ${name} with ${request?.key ?? ""}`,
+        message: `container ${quote(container)} will be injected, and keeps the Pod from completing${unless}: ${asker} asks for ${name} with ${request?.key ?? ""}`,
         remedy: injectorRemedy(injector),
       };
     });

@@ -29,7 +29,7 @@ export const legacyWorkaround: Rule = {
     "a helper would be restarted each time it stops, which can fail the Job, so it stays unless it is annotated. " +
     "A liveness probe used as a kill switch is different: the helper's exit code fails the Job, so the helper is " +
     "moved and the probe is dropped. A quit call that nothing answers is reported too.",
-  check(analysis) {
+  check(analysis, { isInjected }) {
     const { workload, containers, scope } = analysis;
     const stopped = containers
       .filter((one) => one.verdict === "stopped-helper" || hasKillSwitch(one))
@@ -37,7 +37,7 @@ export const legacyWorkaround: Rule = {
         const claim = isWritten(one) ? "is stopped by a workaround" : "may be stopped when the work ends";
         return helperFinding(workload, one, claim, remedy(one, analysis));
       });
-    const stray = (scope.reach === "service" ? [] : strayCallsIn(analysis)).map(({ caller, port }) => ({
+    const stray = (scope.reach === "service" ? [] : strayCallsIn(analysis, isInjected)).map(({ caller, port }) => ({
       container: caller.name,
       path: [...workload.path, "spec", "containers", caller.index],
       message: `container ${quote(caller.name)} sends a quit call to port ${port}, where nothing in the manifest answers one, and a failed call may fail the work`,

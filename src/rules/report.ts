@@ -40,11 +40,15 @@ export function report(workload: Workload, options: ReportOptions = {}): Report 
   const cured = new Set(converts ? [...moved, ...curedInPods(analysis)] : []);
   const isFinishing = watcherFinishes && convertsPods(mode);
   const willBeFinished = isFinishing && canBeFinished(analysis);
-  const findings = findingsOf(analysis, { isFinishing }).filter(
+  const isInjected = workload.kind === "Pod" && (isFinal === true || wasAdmitted(workload));
+  const findings = findingsOf(analysis, { isFinishing, isInjected }).filter(
     ({ rule, container = "" }) => !(CURABLE.has(rule) && cured.has(container)),
   );
   return { analysis, findings: mode === "warn" ? findings.map(asWarning) : findings, moved, willBeFinished };
 }
+
+/** Only the API server gives a uid, so a Pod with none is still as its author wrote it. */
+const wasAdmitted = ({ metadata }: Workload): boolean => Boolean(metadata.uid);
 
 const CURABLE = new Set<RuleId>([
   "blocking-helper",

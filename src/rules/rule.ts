@@ -32,6 +32,8 @@ export type Problem = Omit<Finding, "rule" | "severity"> & { readonly severity?:
 export interface Circumstances {
   /** The watcher finishes hung Pods in the workload's namespace. */
   readonly isFinishing: boolean;
+  /** It is a Pod that the injectors have seen, so nothing more will be added to it. */
+  readonly isInjected?: boolean;
 }
 
 export interface Rule {

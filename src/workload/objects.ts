@@ -21,6 +21,7 @@ export interface Metadata {
   readonly name?: string;
   readonly generateName?: string;
   readonly namespace?: string;
+  readonly uid?: string;
   readonly labels?: Labels;
   readonly annotations?: Labels;
   readonly ownerReferences?: readonly OwnerReference[];

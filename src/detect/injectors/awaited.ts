@@ -1,4 +1,4 @@
-// The helpers that a template does not show, since they will be injected into its Pods.
+// The helpers that a manifest does not show, since they will be injected.
 import type { Analysis } from "../analysis.ts";
 import { mayBeWork } from "../verdict.ts";
 import type { Injector } from "../injector.ts";
@@ -10,10 +10,9 @@ export function takesInjectedHelpers({ scope: { reach }, annotations, containers
   return inReach && !annotations.faults.some(({ fatal }) => fatal) && containers.some(mayBeWork);
 }
 
-/** The injectors that a template asks for, whose container would stay regular with nothing to stop it. */
+/** The injectors that a manifest asks for, whose container would stay regular with nothing to stop it. */
 export function hangingInjectors(analysis: Analysis): Injector[] {
   const { workload, pod, annotations } = analysis;
-  if (workload.kind === "Pod") return [];
   const hanging = pod.once(awaitedIn).filter((injector) => {
     const isOutOfMesh = injector.redirects === true && workload.spec.hostNetwork === true;
     // A stub has a verdict of its own, and what the author calls work is not reported.
