@@ -50,16 +50,30 @@ These tables were compiled by a model from each project's source and documentati
 
 ## Controllers and deploy tools
 
-One marker is enough, on the object or on its templates. \`skip\` means that nothing is changed or reported. \`pods-only\` means that the stored object stays as written and its Pods are converted, which also holds for any Job or CronJob with a controller owner. If several match, the order is \`skip\`, \`pods-only\`, \`convert\`. A protected container is never moved. The [config file](config.md#controllers) adds to this table.
+One marker is enough, on the object or on its templates. \`skip\` means that nothing is changed or reported, [with one exception](#injected-helpers-under-a-skipped-controller). \`pods-only\` means that the stored object stays as written and its Pods are converted, which also holds for any Job or CronJob with a controller owner. If several match, the order is \`skip\`, \`pods-only\`, \`convert\`. A protected container is never moved. The [config file](config.md#controllers) adds to this table.
 
 ${table(["Name", "Markers", "Policy", "Protected containers"], CONTROLLERS.map(controller))}
 
 | Name | Worth knowing |
 |---|---|
-| Flyte | A task whose Pod has the annotation \`primary_container_name\` ends with that container. Any other task waits for all its containers, so write its helpers as native sidecars in the Pod template. |
+| Flyte | A task whose Pod has the annotation \`primary_container_name\` ends with that container. Any other task waits for all its containers, so write its own helpers as native sidecars in the Pod template. |
 | Spark | With \`spark.kubernetes.executor.checkAllContainers\`, a helper that crashes fails its executor. Once it is moved, it is restarted instead. |
 | Dagster | In releases from before December 2024, \`execute_k8s_job\` takes a ready sidecar for a started Pod, and fails on reading the log. |
 | Flux | A rejected Job fails the whole Kustomization, at its dry run. |
+
+### Injected helpers under a skipped controller
+
+Some skipped controllers never stop a helper that an [injector](#injectors) has added. Their Pods are still never changed, but one can be [finished](finishing.md) once all its other containers have exited. That does not hold for a helper that is named in \`keep\`, \`mains\` or the config's \`work\`, or that has its quit endpoint switched on, or whose owner stops it. Nor does it hold if anything else skips the Pod: our annotation, a policy in the config, or another row.
+
+| Controller | Finished | Its source shows |
+|---|---|---|
+| Katib | yes | A Trial waits for its Job. By default the metrics collector waits for every process in the Pod, a proxy's too, and then nothing is finished. Set its \`waitAllProcesses\` to \`false\` |
+| Flyte | yes; with \`primary_container_name\`, only a Pod of that container and the helper | A task ends with its Pod's phase, or with its primary container |
+| KubeRay | only a Job's Pod | A RayJob waits for its submitter's Job. A Ray node is deleted or restarted when Ray exits |
+| Prow | no | It stops nothing, but takes a Pod that succeeds while a container still runs for an error |
+| Argo Workflows, Tekton | no | They stop injected containers |
+| KubeVirt | no | It tells Istio's proxy to quit |
+| GitLab Runner, Jenkins, Actions Runner Controller, Buildkite | no | They end the Pod when the build or its agent ends |
 
 ## Injectors
 
@@ -67,7 +81,7 @@ Injectors treat \`containers\` and \`initContainers\` differently, so the early 
 
 The early pass also sets an injector's native switch to \`"true"\`, unless the Pod sets it itself, declines injection, names the proxy in \`keep\`, or has a workaround that stops the proxy. A review does not show the namespace's labels, so a switch is set even where that injector is not installed, and does nothing there. The late pass deals with what is still a regular container. Istio's stub, an \`istio-proxy\` with \`image: auto\`, is never moved.
 
-\`check\` reports a template that asks for an injector as [injected-helper](rules.md#injected-helper).
+\`check\` reports a template or a Pod's manifest that asks for an injector as [injected-helper](rules.md#injected-helper).
 
 ${table(
   ["Injector", "Containers", "Asked for by", "Native with", "If still a regular container"],

@@ -2,14 +2,15 @@ import { BUILT_IN_CATALOG } from "../catalog/catalog.ts";
 import { TRIAL_BUDGET, type Account } from "../shell/budget.ts";
 import { commandReader, trialReader, type CommandReader } from "../shell/reader.ts";
 import { SKIP } from "../workload/annotations.ts";
-import { isSidecar, type Container, type ContainerList } from "../workload/objects.ts";
+import type { ContainerList } from "../workload/objects.ts";
 import type { Workload } from "../workload/workload.ts";
 import type { Analysis, Context, Knowledge } from "./analysis.ts";
-import { certain, isAtLeast, stated } from "./evidence/evidence.ts";
+import { certain, isAtLeast } from "./evidence/evidence.ts";
 import { sidecarsOf } from "./evidence/previous.ts";
 import { blockBesideInjectors } from "./injectors/neighbours.ts";
 import { judgeInit } from "./judge-init.ts";
 import { judgeRegular } from "./judge-regular.ts";
+import { judgeSkipped } from "./judge-skipped.ts";
 import { Pod } from "./model/pod.ts";
 import type { Process } from "./model/process.ts";
 import { pickWork } from "./pick-work.ts";
@@ -18,7 +19,7 @@ import { requireKnownWork } from "./safety/own-work.ts";
 import { annotationsOf } from "./scope/annotations.ts";
 import type { Config } from "./scope/config.ts";
 import { scopeOf, type Scope } from "./scope/scope.ts";
-import { work, type ContainerVerdict, type Judgement } from "./verdict.ts";
+import { placed, work, type ContainerVerdict } from "./verdict.ts";
 
 export interface AnalysisOptions extends Knowledge {
   /** An earlier version of the workload, which shows what used to be a sidecar. */
@@ -41,11 +42,11 @@ function analyzeWith(read: CommandReader, trials: Account, workload: Workload, o
   const { config = NO_CONFIG, catalog = BUILT_IN_CATALOG, scripts, previous, fieldManager } = options;
   const annotations = annotationsOf(workload);
   const found = scopeOf(workload, config, fieldManager);
-  const scope: Scope = annotations.skip ? { ...found, reach: "none", skippedBy: SKIP } : found;
+  const scope: Scope = annotations.skip ? { ...found, reach: "none", skippedBy: SKIP, finishesInjected: false } : found;
   const pod = new Pod(workload, catalog, read);
   const wasSidecar = previous && sidecarsOf(previous, workload);
   const context = { pod, scope, annotations, config, wasSidecar };
-  const containers = scope.reach === "none" ? skipped(workload, scope) : judged(context);
+  const containers = scope.reach === "none" ? judgeSkipped(context) : judged(context);
   const analyzeEdited = (edited: Workload) => analyzeWith(trialReader(trials, scripts), trials, edited, options);
   return { workload, pod, scope, annotations, config, wasSidecar, containers, trials, analyzeEdited };
 }
@@ -88,21 +89,3 @@ function blockForController(all: readonly ContainerVerdict[], { initAwaitedBy }:
 }
 
 const IN_SERVICE = work(certain("restart-policy", "is in a Pod that is not meant to complete"));
-
-const placed = (judgement: Judgement, list: ContainerList, index: number, container: Container): ContainerVerdict => ({
-  name: container.name,
-  list,
-  index,
-  container,
-  ...judgement,
-});
-
-function skipped({ spec }: Workload, { skippedBy = "" }: Scope): ContainerVerdict[] {
-  const evidence = [stated("controller", `is in a workload that is skipped for ${skippedBy}`)];
-  return [
-    ...(spec.initContainers ?? []).map((container, index) =>
-      placed({ verdict: isSidecar(container) ? "sidecar" : "work", evidence }, "initContainers", index, container),
-    ),
-    ...spec.containers.map((container, index) => placed({ verdict: "work", evidence }, "containers", index, container)),
-  ];
-}

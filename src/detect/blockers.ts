@@ -34,7 +34,9 @@ export type MoveBlocker =
     >
   | (Reason<"needs-container"> & { readonly container: string })
   /**
-   * The first two are about an injector's own container, and the others about a helper beside it. `injected-later` and
+   * The first three are about an injector's own container, and the others about a helper beside it. `injected-later` and
    * `awaits-injector` hold only until the injector has had its turn.
    */
-  | (Reason<"injected" | "injected-later" | "beside-injector" | "awaits-injector"> & { readonly injector: Injector });
+  | (Reason<"injected" | "injected-later" | "skipped-controller" | "beside-injector" | "awaits-injector"> & {
+      readonly injector: Injector;
+    });

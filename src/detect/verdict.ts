@@ -52,6 +52,19 @@ export type ContainerVerdict = Judgement & {
   readonly container: Container;
 };
 
+export const placed = (
+  judgement: Judgement,
+  list: ContainerList,
+  index: number,
+  container: Container,
+): ContainerVerdict => ({
+  name: container.name,
+  list,
+  index,
+  container,
+  ...judgement,
+});
+
 export const work = (evidence: Evidence): Judgement => ({ verdict: "work", evidence: [evidence] });
 
 /** Whether it may be what the Pod is for. A suspect may: only hints speak against it. */

@@ -56,7 +56,7 @@ function whyNotHung(pod: Pod, options: FinishOptions): string {
   if (unfinished.length === 0) return "all its containers have exited, so it ends by itself";
 
   const { scope, containers = [] } = analyzeAs("Pod", pod, options) ?? {};
-  if (scope?.reach === "none") return `it is skipped for ${scope.skippedBy ?? ""}`;
+  if (scope?.reach === "none" && !containers.some(mayBeStopped)) return `it is skipped for ${scope.skippedBy ?? ""}`;
   const { helpers = [] } = options;
   const running = containers.filter(({ name }) => unfinished.some((run) => run.name === name));
   const overruled = running.find((one) => helpers.includes(one.name) && isStatedWork(one));

@@ -51,7 +51,8 @@ export function findHang(pod: Pod, options: HangOptions): Hang | undefined {
   // Analysis is the costly part, and most Pods do not need it.
   if (!inInit && !runs.some(({ part, end }) => part === "main" && end)) return undefined;
   const analysis = analyzeAs("Pod", pod, options);
-  if (!analysis || analysis.scope.reach === "none") return undefined;
+  if (!analysis || (analysis.scope.reach === "none" && (inInit || !analysis.containers.some(isHelper))))
+    return undefined;
   const judged = judgedRuns(pod, analysis);
   if (inInit) return hangInInit(pod, judged, analysis);
   return analysis.scope.reach === "service" ? undefined : outlivedWork(pod, judged, analysis, options.helpers ?? []);

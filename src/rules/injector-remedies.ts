@@ -21,11 +21,11 @@ const OWN_REMEDIES: Readonly<Record<string, string>> = {
 
 const sentence = (clause: string) => `${clause.charAt(0).toUpperCase()}${clause.slice(1)}.`;
 
-export function injectorRemedy(injector: Injector): string {
-  const { name, switches, nativeFrom, treatment } = injector;
+export function injectorRemedy(injector: Injector, isMovedInPods = injector.treatment === "move"): string {
+  const { name, switches, nativeFrom } = injector;
   const bySwitch = switches && annotate(switches.at(-1) ?? "");
   const own = OWN_REMEDIES[name] ?? bySwitch ?? (nativeFrom && `use ${nativeFrom}, which injects a native sidecar`);
-  const ours = treatment === "move" ? CONVERT_PODS : FINISH;
+  const ours = isMovedInPods ? CONVERT_PODS : FINISH;
   return own ? `${sentence(own)} ${sentence(`or else ${ours}`)}` : sentence(ours);
 }
 

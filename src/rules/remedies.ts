@@ -46,6 +46,8 @@ function remedyFor(blocker: OwnWork | MoveBlocker, name: string): string {
     case "injected":
     case "injected-later":
       return injectorRemedy(blocker.injector);
+    case "skipped-controller":
+      return injectorRemedy(blocker.injector, false);
     case "awaits-injector":
       return AWAITS_INJECTOR;
     case "beside-injector":

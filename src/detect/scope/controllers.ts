@@ -10,6 +10,13 @@ export interface BuiltInPolicy extends ControllerPolicy {
   readonly stopsAfterInit?: string;
   /** `skip` applies instead when no container is protected, or to a Pod that belongs to no Job. */
   readonly skipIf?: "nothing-protected" | "bare-pod";
+  /**
+   * For `skip`: its source shows that it never stops an injected helper, and that it takes its result from the Pod's
+   * phase. So such a helper may be finished, in any of its Pods or only in those of a Job.
+   */
+  readonly leavesInjected?: "always" | "in-jobs";
+  /** With this annotation its result is that of one container. A finish could contradict that, if it has others. */
+  readonly primaryAnnotation?: string;
 }
 
 /** These stop their own sidecars, or look for them in `containers`. */
@@ -18,6 +25,7 @@ const SKIPPED: Omit<BuiltInPolicy, "policy">[] = [
   { name: "Tekton", labels: ["tekton.dev/taskRun"], owners: ["tekton.dev/TaskRun"] },
   { name: "GitLab Runner", labels: ["job.runner.gitlab.com/pod"], annotations: ["job.runner.gitlab.com/id"] },
   { name: "Jenkins", labels: ["kubernetes.jenkins.io/controller", "jenkins/label", "jenkins=slave"] },
+  // It leaves an injected helper too, but a Pod that succeeds while one still runs is an error to it (`didPodSucceed`).
   { name: "Prow", labels: ["created-by-prow", "prow.k8s.io/id"] },
   {
     name: "Actions Runner Controller",
@@ -25,17 +33,21 @@ const SKIPPED: Omit<BuiltInPolicy, "policy">[] = [
     owners: ["actions.github.com/EphemeralRunner"],
   },
   { name: "Buildkite", labels: ["buildkite.com/job-uuid"] },
-  { name: "Katib", labels: ["katib.kubeflow.org/trial"], owners: ["kubeflow.org/Trial"] },
+  { name: "Katib", labels: ["katib.kubeflow.org/trial"], owners: ["kubeflow.org/Trial"], leavesInjected: "always" },
   {
     name: "Flyte",
     labels: ["execution-id,node-id", "flyte.org/managed=true"],
     owners: ["flyte.lyft.com/FlyteWorkflow", "flyte.org/TaskAction"],
+    leavesInjected: "always",
+    primaryAnnotation: "primary_container_name",
   },
   { name: "KubeVirt", labels: ["kubevirt.io"], owners: ["kubevirt.io/VirtualMachineInstance"] },
   {
     name: "KubeRay",
     labels: ["ray.io/is-ray-node", "ray.io/cluster", "ray.io/originated-from-crd"],
     owners: ["ray.io/RayCluster", "ray.io/RayJob"],
+    // A RayJob waits for its submitter's Job. A Ray node is deleted when its first container exits.
+    leavesInjected: "in-jobs",
   },
 ];
 

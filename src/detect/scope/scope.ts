@@ -17,6 +17,8 @@ export interface Scope {
   readonly reach: "all" | "support-only" | "annotated" | "service" | "none";
   /** For `none`: who asked for it. */
   readonly skippedBy?: string;
+  /** For `none`: no one who asked for it would stop an injected helper, so that may be finished. */
+  readonly finishesInjected?: boolean;
   /** The tool or owner for whose sake a stored template stays as written. */
   readonly managedBy?: string;
   /** A controller made it, so no person is there to read a rejection. */
@@ -34,17 +36,34 @@ export function scopeOf(workload: Workload, config: Config, fieldManager?: strin
   const protectedBy = new Map<Container, string>();
   for (const policy of policies)
     for (const container of protectedIn(workload, policy)) protectedBy.set(container, policy.name);
-  const skipping = policies.find((policy) => skips(workload, policy));
+  const allSkipping = policies.filter((policy) => skips(workload, policy));
+  const [skipping] = allSkipping;
   const reach = skipping ? "none" : reachOf(workload, frameworks);
   return {
     reach: config.annotationsOnly && (reach === "all" || reach === "support-only") ? "annotated" : reach,
     skippedBy: skipping?.name,
+    finishesInjected:
+      skipping && !config.annotationsOnly && allSkipping.every((policy) => leavesInjected(workload, policy)),
     managedBy: policies.find(({ policy }) => policy === "pods-only")?.name ?? (owner && (owner.kind ?? "a controller")),
     byController: Boolean(workload.metadata.ownerReferences?.length) || frameworks.length > 0,
     protectedBy,
     initAwaitedBy: policies.find((policy) => mayAwaitInit(workload, policy))?.name,
   };
 }
+
+function leavesInjected(workload: Workload, { leavesInjected: where, primaryAnnotation }: BuiltInPolicy): boolean {
+  if (where === undefined || neverEnds(workload)) return false;
+  if (where === "in-jobs" && !workload.job && !belongsToJob(workload)) return false;
+  // The helper is one of the two, so the primary container alone decides the phase.
+  return (
+    !primaryAnnotation ||
+    !workload.podMetadata.annotations?.[primaryAnnotation] ||
+    workload.spec.containers.length === 2
+  );
+}
+
+const neverEnds = ({ job, kind, spec }: Workload): boolean =>
+  !job && (kind !== "Pod" || (spec.restartPolicy ?? "Always") === "Always");
 
 /** Nobody asks for the logs of init containers in a Pod that has none. */
 const mayAwaitInit = ({ spec }: Workload, { stopsAfterInit }: BuiltInPolicy): boolean =>
@@ -60,7 +79,7 @@ export function belongsToJob({ metadata }: Workload): boolean {
 
 function reachOf(workload: Workload, frameworks: readonly BuiltInPolicy[]): Scope["reach"] {
   if (workload.job) return "all";
-  if (workload.kind !== "Pod" || (workload.spec.restartPolicy ?? "Always") === "Always") return "service";
+  if (neverEnds(workload)) return "service";
   if (belongsToJob(workload) || frameworks.some(({ policy }) => policy === "convert")) return "all";
   return controllerOf(workload.metadata) ? "annotated" : "support-only";
 }

@@ -1,5 +1,6 @@
 // Pods that are not ours to judge, or whose containers' exits mean nothing.
-import { analyzeAs } from "../analysis.ts";
+import { analyzeAs, mayBeStopped } from "../analysis.ts";
+import { listNames } from "../hang.ts";
 import { conditionOf, hasEnded, isStopping, type Pod } from "../status.ts";
 import { printable } from "../../base/text.ts";
 import type { Cause, WhyContext } from "./cause.ts";
@@ -12,8 +13,14 @@ export function skippedBy(pod: Pod, context: WhyContext): string | undefined {
 export function skippedCauses(pod: Pod, context: WhyContext): Cause[] {
   const by = skippedBy(pod, context);
   if (by === undefined) return [];
+  const injected = analyzeAs("Pod", pod, context)?.containers.filter(mayBeStopped) ?? [];
+  if (injected.length > 0) {
+    const message = `The Pod is skipped for ${printable(by)}, which does not stop the injected ${listNames(injected)}.`;
+    const remedy = "It can be finished once all its other containers have exited.";
+    return [{ id: "skipped", severity: "note", message, remedy }];
+  }
   const message = `The Pod is skipped for ${printable(by)}, so its containers are never judged, moved or finished.`;
-  const remedy = "If it hangs, look at what manages it: a controller that is skipped stops its own sidecars.";
+  const remedy = "If it hangs, look at what manages it: most controllers that are skipped stop their own sidecars.";
   return [{ id: "skipped", severity: "note", message, remedy }];
 }
 
