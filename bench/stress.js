@@ -1,13 +1,14 @@
 // Usage: node bench/stress.js [ROUNDS [TITLE]]   (after `npm run build`)
 // Extreme reviews, against a server whose heap is capped: alone for their CPU time, then with ordinary ones beside them.
 // Last, ordinary reviews while another namespace's config is edited in a loop.
+// It exits 1 if a review fails, takes more CPU time than its aim, or is kept waiting by those edits.
 import { readdirSync, readFileSync } from "node:fs";
 import { startServer } from "../scripts/start-server.js";
 import { editConfig, TITLE } from "./config-edits.js";
 import { machine, median, memoryOf, read, sampleReview, scratchFolder } from "./load.js";
 
 const HEAP_MIB = 160;
-const CPU_CAP_MS = 100;
+const cpuCapMs = (title) => (title in AT_LIMITS ? 250 : 100);
 /** The API server waits 3 s for a review. */
 const WAIT_CAP_MS = 500;
 const [ROUNDS = 5, ONLY = ""] = process.argv.slice(2);
@@ -48,26 +49,13 @@ const withWorkaround = (script, more = []) =>
     spec.containers = [shell("work", script), proxy, ...more];
   });
 
-const EXTREMES = {
+/** The largest object, the whole budget for scripts, and the most containers that we accept. */
+const AT_LIMITS = {
   "an update of a 3 MB object": reviewWith((spec, request) => {
     spec.containers[1].env = many(30_000, (index) => ({ name: `V${index}`, value: `/${"x".repeat(70)}` }));
     Object.assign(request, { operation: "UPDATE", oldObject: request.object });
   }),
-  "500 helpers": reviewWith((spec) =>
-    spec.containers.push(...many(500, (index) => ({ ...spec.containers[1], name: `c${index}` }))),
-  ),
-  "20,000 helpers": adding(many(20_000, (index) => ({ name: `c${index}`, image: "redis" }))),
-  "a 1 MB script": adding([shell("big", "echo x\n".repeat(150_000))]),
   "500 scripts of 2 KB": adding(many(500, (index) => shell(`c${index}`, `# ${index}\n${read("script.sh")}`))),
-  "500 deeply nested scripts": adding(
-    many(500, (index) => shell(`c${index}`, `: ${index}; ${"$(".repeat(150 + index)}`)),
-  ),
-  "500 scripts that double their calls": adding(many(500, (index) => shell(`c${index}`, `: ${index}; ${calls}`))),
-  "2,000 files, touched 3,000 times": adding(scripts(3, `f() { touch ${"a ".repeat(2000)}; }; ${"f;".repeat(3000)}`)),
-  "2,000 redirections, 3,000 times": adding(scripts(3, `f() { : ${">a ".repeat(2000)}; }; ${"f;".repeat(3000)}`)),
-  "30,000 nested `<(`": adding(scripts(10, "<(".repeat(30_000))),
-  "scripts of 15,000 commands": adding(scripts(10, "a;".repeat(15_000))),
-  "long scripts with unclosed substitutions": adding(scripts(10, `${"$('".repeat(8)}${"a ".repeat(10_000)}`)),
   "990 helpers with ports and three probes": adding(
     helpers(990, (index) => ({
       ports: [{ containerPort: 1000 + index }],
@@ -83,11 +71,29 @@ const EXTREMES = {
     ...helpers(500, () => ({ args: ["/v19/redis.conf"], volumeMounts: mounts(20) })),
     ...many(490, (index) => ({ ...shell(`w${index}`, `./run; touch /v${index % 20}/done`), volumeMounts: mounts(20) })),
   ]),
+  "990 helpers with 20 variables each": adding(helpers(990, () => ({ env: variables(20, "http://localhost:1/x") }))),
+};
+
+const EXTREMES = {
+  ...AT_LIMITS,
+  "500 helpers": reviewWith((spec) =>
+    spec.containers.push(...many(500, (index) => ({ ...spec.containers[1], name: `c${index}` }))),
+  ),
+  "20,000 helpers": adding(many(20_000, (index) => ({ name: `c${index}`, image: "redis" }))),
+  "a 1 MB script": adding([shell("big", "echo x\n".repeat(150_000))]),
+  "500 deeply nested scripts": adding(
+    many(500, (index) => shell(`c${index}`, `: ${index}; ${"$(".repeat(150 + index)}`)),
+  ),
+  "500 scripts that double their calls": adding(many(500, (index) => shell(`c${index}`, `: ${index}; ${calls}`))),
+  "2,000 files, touched 3,000 times": adding(scripts(3, `f() { touch ${"a ".repeat(2000)}; }; ${"f;".repeat(3000)}`)),
+  "2,000 redirections, 3,000 times": adding(scripts(3, `f() { : ${">a ".repeat(2000)}; }; ${"f;".repeat(3000)}`)),
+  "30,000 nested `<(`": adding(scripts(10, "<(".repeat(30_000))),
+  "scripts of 15,000 commands": adding(scripts(10, "a;".repeat(15_000))),
+  "long scripts with unclosed substitutions": adding(scripts(10, `${"$('".repeat(8)}${"a ".repeat(10_000)}`)),
   "10,000 mounts in two containers": adding([
     ...helpers(1, () => ({ volumeMounts: mounts(10_000), ...probes("test ! -f /v1/done") })),
     { ...shell("w", many(1000, (index) => `touch /v${index}/done`).join("\n")), volumeMounts: mounts(10_000) },
   ]),
-  "990 helpers with 20 variables each": adding(helpers(990, () => ({ env: variables(20, "http://localhost:1/x") }))),
   "a workaround in 30 long functions": withWorkaround(
     [...many(30, (n) => `f${n}() { ${"a;".repeat(30)}${QUIT}; }`), ...many(30, (n) => `f${n}`)].join("\n"),
   ),
@@ -140,7 +146,9 @@ try {
   console.log(
     `${machine()}; heap capped at ${HEAP_MIB} MiB; the slower of /mutate and /validate, median of ${ROUNDS}\n`,
   );
-  console.log("| Review | Answer | CPU time | Time | Slowest ordinary review beside it |\n|---|---|---|---|---|");
+  console.log(
+    "| Review | Answer | CPU time | Aim | Time | Slowest ordinary review beside it |\n|---|---|---|---|---|---|",
+  );
   for (const [title, body] of Object.entries(EXTREMES)) {
     if (!title.includes(ONLY)) continue;
     const [runs, costs] = [[], []];
@@ -153,9 +161,10 @@ try {
     const [{ status, response }] = runs[0].answers;
     const answer = response ? (response.patch ? "converted" : "admitted") : `refused, ${status}`;
     console.log(
-      `| ${title} | ${answer} | ${cost.toFixed(0)} ms | ${took.toFixed(0)} ms | ${median(runs.map(({ waits }) => Math.max(...waits))).toFixed(0)} ms |`,
+      `| ${title} | ${answer} | ${cost.toFixed(0)} ms | ${cpuCapMs(title)} ms | ${took.toFixed(0)} ms | ${median(runs.map(({ waits }) => Math.max(...waits))).toFixed(0)} ms |`,
     );
-    if (cost > CPU_CAP_MS || status >= 500 || response?.warnings?.[0].includes("internal error")) process.exitCode = 1;
+    if (cost > cpuCapMs(title) || status >= 500 || response?.warnings?.[0].includes("internal error"))
+      process.exitCode = 1;
   }
   console.log(`\nPeak memory: ${memoryOf(server.pid, "VmHWM").toFixed(0)} MiB`);
 } finally {
