@@ -1,7 +1,14 @@
 // The library. Importing it starts nothing, and loads neither the server nor the Kubernetes client.
 export type { AdmissionOptions, Decision, Route } from "./admission/admit.ts";
 export type { AdmissionResponse, AdmissionReview } from "./admission/review.ts";
-export type { Config, ContainerMatch, ControllerPolicy, HelperEntry, Severity } from "./detect/scope/config.ts";
+export type {
+  ChartEntry,
+  Config,
+  ContainerMatch,
+  ControllerPolicy,
+  HelperEntry,
+  Severity,
+} from "./detect/scope/config.ts";
 export type { Role } from "./catalog/roles.ts";
 export type { Verdict } from "./detect/verdict.ts";
 export { admit, analyze, convert, decideFinish, jobOutcome, podOutcome, validate } from "./library.ts";

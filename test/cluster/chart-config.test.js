@@ -34,6 +34,7 @@ work:
 shipperSeconds: 0
 rules: {suspected-helper: off, sidecar-order: error}
 controllers: [{name: Tekton, policy: convert, labels: [a]}]
+charts: [{path: shop}, {path: shop, values: [prod.yaml]}]
 ---
 `;
 

@@ -1,5 +1,5 @@
 // `--render` with the real helm and kustomize. No cluster is used.
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { CLI } from "../cli/support.js";
@@ -120,6 +120,160 @@ data: {config.yaml: "helpers: [{name: own}]"}
     expect(stderr).toContain(reason);
     expect(stderr).toContain('move container "db" to the end of initContainers');
     expect([code, contentsOf(cwd)]).toEqual([1, before]);
+  });
+
+  /** Does to the templates what the printed steps say. */
+  function followTemplateSteps(cwd, stderr) {
+    const STEP = /^ {4}in (\S+), (?:add above|(replace|remove)) lines? (\d+)(?: to (\d+))?.*\n((?: {6}.*\n)*)/gm;
+    for (const [, file, takesOut, first, last = first, added] of stderr.matchAll(STEP)) {
+      const lines = read(cwd, file).split(/(?<=\n)/);
+      lines.splice(first - 1, takesOut ? last - first + 1 : 0, added.replace(/^ {6}/gm, ""));
+      writeFileSync(join(cwd, file), lines.join(""));
+    }
+  }
+  const asDeployment = (lines) => jobTemplate(lines).replace("batch/v1\nkind: Job", "apps/v1\nkind: Deployment");
+  const fromKey = (key) => `{{- with .Values.${key} }}\n{{- toYaml . | nindent 6 }}\n{{- end }}\n`;
+  const SETUP =
+    "{{- if .Values.job.setup }}\ninitContainers:\n- name: setup\n  image: example.com/setup:1\n{{- end }}\n";
+
+  test.each([
+    [
+      "keys of their own",
+      [INIT + FROM_VALUES, FROM_VALUES + fromKey("job.webContainers")],
+      ["extraInitContainers", "webContainers"],
+    ],
+    ["no other keys", [SETUP + FROM_VALUES, FROM_VALUES], ["nativeSidecars", "sidecarContainers"]],
+  ])(
+    "the steps leave a Deployment its proxy, if it shares a list with the Job and they have %s",
+    async (_, [ofJob, ofWeb], [moved, kept]) => {
+      const cwd = chartWith(ofJob, { ...files, "templates/web.yaml": asDeployment(ofWeb) });
+      const { code, stderr } = await fix(cwd, "--values=prod.yaml");
+      expect(code).toBe(1);
+      expect(stderr).toContain(`in job.${kept}, as it is\n      in job.${moved}, changed as above\n`);
+      followTemplateSteps(cwd, stderr);
+      const db = { name: "db", image: PROXY };
+      const sidecar = { ...db, restartPolicy: "Always" };
+      writeFileSync(join(cwd, "prod.yaml"), JSON.stringify({ job: { [moved]: [sidecar], [kept]: [db] } }));
+      const rendered = valuesOf(await output("helm", ["template", ".", "--values=prod.yaml"], { cwd }));
+      expect(rendered.map(({ kind, spec }) => ({ kind, ...spec.template.spec }))).toMatchObject([
+        { kind: "Deployment", containers: [{ name: "work" }, db] },
+        { kind: "Job", containers: [{ name: "work" }], initContainers: [sidecar] },
+      ]);
+    },
+  );
+
+  test("no steps are printed that would take the container from another chart", async () => {
+    const other = { "other/Chart.yaml": CHART, "other/templates/web.yaml": asDeployment(FROM_VALUES) };
+    const { stderr } = await fix(chartWith(FROM_VALUES, { ...files, ...other }), "--values=prod.yaml");
+    expect(stderr).toContain('"db" is in job.sidecars of "prod.yaml"');
+    expect(stderr).not.toContain("nativeSidecars");
+  });
+
+  describe("with sets of values in the config", () => {
+    const listing = (...sets) => ({
+      ".native-sidecars.yaml": JSON.stringify({ charts: sets.map((values) => ({ path: ".", values })) }),
+    });
+
+    test("each is judged and named, and one that does not render hides no other", async () => {
+      const cwd = chartWith(FROM_VALUES, { ...files, ...listing([], ["gone.yaml"], ["prod.yaml"]) });
+      const { workloads, problems } = await check(cwd);
+      expect(workloads.map(({ values, findings }) => [values, findings.length])).toEqual([
+        [undefined, 0],
+        [["prod.yaml"], 1],
+      ]);
+      expect(problems).toMatchObject([{ severity: "error", message: expect.stringContaining('"gone.yaml" is not') }]);
+    });
+
+    test("fix moves what each of them switches on", async () => {
+      const [a, b] = ["a", "b"].map((it) => `{{- if .Values.${it} }}\n- name: ${it}\n  image: ${PROXY}\n{{- end }}\n`);
+      const sets = { "a.yaml": "a: true\n", "b.yaml": "b: true\n", ...listing(["a.yaml"], ["b.yaml"]) };
+      const cwd = chartWith(WORK + a + b, sets);
+      await fixed(cwd);
+      expect((await check(cwd)).workloads).toMatchObject(
+        ["a", "b"].map((name) => ({
+          containers: expect.arrayContaining([expect.objectContaining({ name, list: "initContainers" })]),
+        })),
+      );
+    });
+
+    test("fix edits a list in values.yaml together with the set that overrides it", async () => {
+      const cwd = chartWith(INIT + FROM_VALUES, {
+        "values.yaml": files["prod.yaml"],
+        "values-prod.yaml": files["prod.yaml"],
+        ...listing([], ["values-prod.yaml"]),
+      });
+      await fixed(cwd);
+      for (const name of ["values.yaml", "values-prod.yaml"]) expect(read(cwd, name)).toContain("extraInitContainers");
+    });
+
+    test("fix writes nothing if the edit is wrong under a set that has nothing to fix", async () => {
+      const cwd = chartWith(INIT + FROM_VALUES, {
+        "values.yaml": files["prod.yaml"],
+        "local.yaml": "job: {sidecars: []}\n",
+        ...listing([], ["local.yaml"]),
+      });
+      const before = contentsOf(cwd);
+      expect(await fix(cwd)).toMatchObject({ code: 1, stderr: expect.stringContaining("as planned with local.yaml") });
+      expect(contentsOf(cwd)).toEqual(before);
+    });
+  });
+
+  describe("with dependencies", () => {
+    const chart = (name, ...dependencies) => JSON.stringify({ apiVersion: "v2", name, version: "1.0.0", dependencies });
+    const local = (name, more) => ({ name, version: "*", repository: `file://../${name}`, ...more });
+    const family = {
+      "app/Chart.yaml": chart("app", local("jobs", { alias: "batch", condition: "batch.enabled" })),
+      "app/values.yaml": "global: {given: true}\n",
+      "jobs/Chart.yaml": chart("jobs", local("common")),
+      "jobs/values.yaml": VALUES,
+      "jobs/templates/job.yaml": `{{- $_ := required "no parent" .Values.global.given }}\n${jobTemplate(`${WORK}{{- include "proxy" . | nindent 6 }}\n`)}`,
+      "common/Chart.yaml": "apiVersion: v2\nname: common\nversion: 1.0.0\ntype: library\n",
+      "common/templates/_helpers.tpl": HELPERS,
+    };
+
+    test("a local one is judged and fixed through its parents, and nothing else is written", async () => {
+      const second = { "two/Chart.yaml": chart("two", local("jobs")), "two/values.yaml": family["app/values.yaml"] };
+      const cwd = folderWith({ ...family, ...second });
+      const names = () => readdirSync(cwd, { recursive: true });
+      const before = names();
+      const file = "jobs/templates/job.yaml";
+      expect(await check(cwd)).toMatchObject({
+        problems: [],
+        workloads: ["app/charts/batch", "two/charts/jobs"].map((chart) => ({
+          file,
+          source: `${chart}/templates/job.yaml`,
+          findings: [{ line: 13 }],
+        })),
+      });
+      const { stdout } = await cli(cwd, "fix", "--render", "--diff");
+      expect(stdout.match(/^\+\+\+ /gm)).toHaveLength(1);
+      await fixed(cwd);
+      expect(read(cwd, file)).toContain("initContainers");
+      expect(names()).toEqual(before);
+    });
+
+    test("a local one that is switched off is named in a note", async () => {
+      const { problems } = await check(folderWith(family), "--set=batch.enabled=false");
+      expect(problems).toMatchObject([{ severity: "note", message: expect.stringContaining("1 subchart (jobs)") }]);
+    });
+
+    test("only those that the values switch on are asked for, and the rest of the chart is judged", async () => {
+      const remote = (name, more) => ({ name, version: ">2.0.0", repository: "https://charts.invalid", ...more });
+      const cwd = chartWith(WORK, {
+        "Chart.yaml": chart(
+          "shop",
+          remote("pg", { alias: "db", condition: "db.enabled" }),
+          remote("mq", { tags: ["queue"] }),
+        ),
+        "values.yaml": "db: {enabled: false}\ntags: {queue: false}\n",
+        "values.schema.json": '{"properties": {"db": {"$ref": "https://schemas.invalid/db.json"}}}',
+      });
+      expect(await check(cwd)).toMatchObject({ problems: [], workloads: [{}] });
+      expect(await check(cwd, "--set=db.enabled=true")).toMatchObject({
+        problems: [{ severity: "error", message: expect.stringContaining("missing (pg)") }],
+        workloads: [{}],
+      });
+    });
   });
 
   test.each([

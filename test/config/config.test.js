@@ -37,6 +37,7 @@ test.each([
   ["controllers:\n- name: a\n  labels: [b]\n", ":2: controllers[0] needs the key policy"],
   ["rules:\n  blocking-helper: fatal\n", ":2: rules.blocking-helper must be one of error, warning, off"],
   ["rules:\n  __proto__: error\n", ':2: rules has the unknown key "__proto__"'],
+  ["charts:\n- values: [a.yaml]\n", ":2: charts[0] needs the key path"],
   ["\nhelpers: a\n", ":2: helpers must be a list"],
   ["work: []\nwork: []\n", ':2: "work" is already set on line 1'],
   ["work: []\n---\nwork: []\n", ":3: a config has one document only"],

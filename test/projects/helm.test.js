@@ -89,7 +89,7 @@ containers:
         "charts/db",
       );
       const from = { file: join(folder, "values.yaml"), path: ["extra"] };
-      return () => assertNotOverridden({ folder }, new Workspace(), from, ["init"]);
+      return () => assertNotOverridden([{ folder, values: [], dependencies: [] }], new Workspace(), from, ["init"]);
     };
 
     test.each([

@@ -45,6 +45,8 @@ export interface CheckedWorkload {
   readonly line: number;
   /** The chart template that Helm rendered it from, or the kustomization that built it. */
   readonly source?: string;
+  /** The values files that the config gave its chart. */
+  readonly values?: readonly string[];
   readonly kind: string;
   readonly name: string;
   readonly namespace?: string;
@@ -67,11 +69,14 @@ export interface CheckOptions extends FileKnowledge {
   readonly watcherFinishes?: boolean;
   readonly excerpts?: boolean;
   /** What the text was rendered from, which is where findings then point. */
-  readonly rendering?: Pick<Rendering, "source" | "positionOf">;
+  readonly rendering?: Pick<Rendering, "source" | "values" | "positionOf">;
 }
 
-export const showWorkload = ({ kind, name, source }: Pick<CheckedWorkload, "kind" | "name" | "source">): string =>
-  `${kind} ${quote(name)}${source === undefined ? "" : ` from ${printable(source)}`}`;
+export function showWorkload(workload: Pick<CheckedWorkload, "kind" | "name" | "source" | "values">): string {
+  const { kind, name, source, values } = workload;
+  const from = source === undefined ? "" : ` from ${printable(source)}`;
+  return `${kind} ${quote(name)}${from}${values ? ` with ${printable(values.join(", "))}` : ""}`;
+}
 
 export function checkDocuments(
   file: string,
@@ -101,6 +106,7 @@ function checkManifest(file: string, document: Document, manifest: Manifest, opt
   return {
     ...own,
     source: rendering?.source ?? helmSource(document),
+    values: rendering?.values,
     kind: workload.kind,
     name: workload.name,
     namespace: typeof namespace === "string" ? namespace : undefined,

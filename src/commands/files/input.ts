@@ -54,7 +54,7 @@ export async function startRun(
   const inputs = await inputsOf(paths, options, log.addOfInput);
   const rendered = render ? await import("./rendered.ts") : undefined;
   const { projects, plain } = rendered
-    ? rendered.findProjects(inputs, options, await overlays.all(), command === "fix")
+    ? await rendered.findProjects(inputs, options, await overlays.all(), command === "fix")
     : { projects: [], plain: inputs };
   const isPatch = async (path: string) => (await overlays.around(path))?.isPatch(path) === true;
   // A namespace's ConfigMap may come after its workloads, so all the input is searched for those first.

@@ -1,11 +1,11 @@
 // `check` and `fix` on one chart or family of kustomizations.
 import { checkDocuments, showWorkload, type CheckedWorkload, type CheckOptions } from "./check.ts";
 import { planFix, type FixOptions, type PlannedFix } from "../../manifests/fix.ts";
-import { showPlace, type FileProblem, type ProblemSink } from "../../disk/problem.ts";
+import type { FileProblem, ProblemSink } from "../../disk/problem.ts";
 import type { Source } from "../../disk/read.ts";
-import { changeOf, placeOf, manualStepsOf } from "../../projects/render/change.ts";
+import { changeOf, manualStepsOf } from "../../projects/render/change.ts";
 import { RenderError } from "../../projects/render/program.ts";
-import { Refusal, workloadsIn, type Project, type Rendering } from "../../projects/render/project.ts";
+import { Refusal, workloadsIn, type Planner, type Project, type Rendering } from "../../projects/render/project.ts";
 import { Workspace } from "../../projects/render/workspace.ts";
 
 export { findProjects } from "../../projects/find.ts";
@@ -79,21 +79,26 @@ export function fixProject(
     })),
   );
   const changing = plans.filter(({ patch }) => patch.length > 0);
-  if (changing.length === 0) return { plans, files: [], renderings };
+  const [first] = renderings;
+  if (!first || changing.length === 0) return { plans, files: [], renderings };
   const changes = changing.map((plan) => ({ ...changeOf(plan), rendering: plan.rendering }));
+  const plan: Planner = (workload, config) => {
+    const planned = planFix(workload, first.file, { ...optionsFor(first), ...(config && { config }) });
+    return planned.patch.length > 0 ? changeOf(planned) : undefined;
+  };
   try {
-    const edited = project.fix(renderings[0]?.workspace ?? new Workspace(), renderings, changes);
+    const edited = project.fix(first.workspace, renderings, changes, plan);
     return { plans, files: edited.changes(), renderings: project.render(edited) };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    const steps = changes.flatMap((change) => {
-      const { workload, rendering, moved, fields } = change;
-      const place = placeOf(workload.spec, moved[0] ?? [...fields.keys()][0] ?? "");
-      const position = rendering.positionOf(workload, place ? [...workload.path, "spec", place.list, place.index] : []);
-      const heading = `${showPlace(position)}: ${showWorkload({ ...workload, source: rendering.source })}:`;
+    // This names no line of the source: the plain edit there may be the very one that was refused.
+    const goal = changes.flatMap((change) => {
+      const { source, values } = change.rendering;
+      const heading = `${showWorkload({ ...change.workload, source, values })}:`;
       return [heading, ...manualStepsOf(change).map((step) => `  ${step}`)];
     });
-    const refusal = { message: error.message, steps: [...steps, ...error.advice] };
+    const tried = error.steps.length > 0 ? ["On a copy, these edits did that:"] : [];
+    const refusal = { message: error.message, steps: [...goal, ...tried, ...error.steps.map((step) => `  ${step}`)] };
     return { plans: plans.filter((plan) => !changing.includes(plan)), files: [], renderings, refusal };
   }
 }

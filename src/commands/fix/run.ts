@@ -37,7 +37,8 @@ export async function runFix(named: readonly string[], options: FixArguments): P
     workloads += remaining.length;
     errorsRemain ||= refused || remaining.some(({ findings }) => findings.some(({ severity }) => severity === "error"));
   };
-  for (const project of run.projects) record(await fixRendered(project, run, options));
+  const diffed = new Map<string, string>();
+  for (const project of run.projects) record(await fixRendered(project, run, options, diffed));
   for await (const source of run.sources) record(await fixFile(source, run, options));
   print(printed);
   const unread = countUnread(run.log.problems);
@@ -73,7 +74,13 @@ async function fixFile(source: Source, run: FileRun, options: FixArguments): Pro
   };
 }
 
-async function fixRendered(project: Project, run: FileRun, options: FixArguments): Promise<FixResult | undefined> {
+/** `diffed` has the new text of each file so far, since the parents of one subchart each come to its edit. */
+async function fixRendered(
+  project: Project,
+  run: FileRun,
+  options: FixArguments,
+  diffed: Map<string, string>,
+): Promise<FixResult | undefined> {
   const { fixProject, checkRendering } = await import("../files/rendered.ts");
   const known = run.log.problems.length;
   const before = run.renderer?.render(project, run.log.addOfInput);
@@ -84,9 +91,11 @@ async function fixRendered(project: Project, run: FileRun, options: FixArguments
   const { plans, files, renderings, refusal }: FixedProject = unread
     ? { plans: [], files: [], renderings: before }
     : fixProject(project, before, ({ file }) => byFile.get(file) ?? {});
-  if (!(await writeOrDiff(files, run, options))) return undefined;
+  const fresh = files.filter(({ source, text }) => options.write === true || diffed.get(source.file) !== text);
+  if (!(await writeOrDiff(fresh, run, options))) return undefined;
+  for (const { source, text } of fresh) diffed.set(source.file, text);
   if (refusal) {
-    const message = `left as it is: ${refusal.message}; make this change by hand:`;
+    const message = `left as it is: ${refusal.message}; edit it by hand, so that it renders this change and no other:`;
     printToStderr(showProblem({ file: project.file, severity: "error", message }));
     for (const step of refusal.steps) printToStderr(`  ${step}`);
   }

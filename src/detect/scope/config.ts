@@ -41,6 +41,12 @@ export interface ControllerPolicy {
 
 export type Severity = "error" | "warning";
 
+/** One set of values that `--render` renders a chart with. Paths start at the config file's folder. */
+export interface ChartEntry {
+  readonly path: string;
+  readonly values?: readonly string[];
+}
+
 /** The contents of a config file. */
 export interface Config {
   readonly helpers?: readonly HelperEntry[];
@@ -54,6 +60,8 @@ export interface Config {
   readonly controllers?: readonly ControllerPolicy[];
   /** Severities by rule id. */
   readonly rules?: Readonly<Record<string, Severity | "off" | undefined>>;
+  /** Only `--render` reads it. */
+  readonly charts?: readonly ChartEntry[];
   /** This is not a key of the file. It is set for a namespace whose own config cannot be read. */
   readonly annotationsOnly?: boolean;
 }

@@ -1,30 +1,22 @@
 // Rendering a chart, and finding the template lines that printed each container.
 import { existsSync, readdirSync } from "node:fs";
-import { devNull } from "node:os";
 import { join, resolve } from "node:path";
 import type { Path } from "../../base/json.ts";
-import { shellWord } from "../../base/text.ts";
 import type { Workload } from "../../workload/workload.ts";
 import { helmSource, type ReadDocument } from "../../manifests/documents.ts";
 import type { Position, ProblemSink } from "../../disk/problem.ts";
 import { isFile } from "../../disk/read.ts";
 import { containerAt, placeOf } from "../render/change.ts";
-import { outputOf, RenderError } from "../render/program.ts";
+import { RenderError } from "../render/program.ts";
 import { readRendered, workloadsIn, type Rendering } from "../render/project.ts";
 import { shownPath, type Workspace } from "../render/workspace.ts";
 import { applyEdits, insert } from "../../base/edits.ts";
 import { locate } from "../../yaml/locate.ts";
 import { lineAt } from "../../yaml/split.ts";
+import { folderOf, foldersOf, type ChartFolder } from "./dependencies.ts";
+import { chartFileOf, helmTemplate, type Chart } from "./run.ts";
 import { podListsIn, type Entry, type PodList } from "./pod-lists.ts";
 import { definitionsIn, linesOf, type Definitions, type Line } from "./template.ts";
-
-export interface Chart {
-  readonly folder: string;
-  /** Helm's `--values`, `--set` and `--kube-version`. */
-  readonly values: readonly string[];
-  readonly set: readonly string[];
-  readonly kubeVersion?: string;
-}
 
 export interface Template {
   readonly path: string;
@@ -40,37 +32,22 @@ export interface Trace {
 }
 
 export interface ChartRendering extends Rendering {
+  readonly chart: Chart;
   /** The entry of a template that printed a container. Absent if the template is packed, or builds it from data. */
   traceOf(workload: Workload, container: string): Trace | undefined;
   /** Such as `shop/charts/db/templates/job.yaml`. */
   sourceOf(workload: Workload): string;
 }
 
-export function helmTemplate({ folder, values, set, kubeVersion }: Chart, workspace: Workspace): string {
-  const file = shownPath(join(folder, "Chart.yaml"));
-  return workspace.staged([folder, ...values], (at) => {
-    const flags = [
-      ...values.map((path) => `--values=${at(path)}`),
-      ...set.map((value) => `--set=${value}`),
-      ...(kubeVersion === undefined ? [] : [`--kube-version=${kubeVersion}`]),
-    ];
-    try {
-      // So that Helm runs no plugin, it is given a plugin folder that cannot exist.
-      return outputOf(file, "helm", ["template", "release-name", at(folder), ...flags], {
-        HELM_PLUGINS: `${devNull}.none`,
-      });
-    } catch (error) {
-      const missing = error instanceof RenderError && /missing in charts\/ directory: (.*)/.exec(error.message)?.[1];
-      if (!missing) throw error;
-      const advice = `run: helm dependency build ${shellWord(shownPath(folder))}`;
-      throw new RenderError(file, `its dependencies are missing (${missing}); ${advice}`);
-    }
-  });
-}
-
-export function renderChart(chart: Chart, workspace: Workspace, onProblem?: ProblemSink): ChartRendering {
-  const file = shownPath(join(chart.folder, "Chart.yaml"));
-  const text = helmTemplate(chart, workspace);
+/** @throws RenderError */
+export function renderChart(
+  chart: Chart,
+  workspace: Workspace,
+  onProblem?: ProblemSink,
+  { withoutMissing = false } = {},
+): ChartRendering {
+  const file = chartFileOf(chart);
+  const text = helmTemplate(chart, workspace, { withoutMissing });
   const documents = readRendered(file, text, onProblem);
   const sources = new Map<Workload, string>();
   let source = "";
@@ -87,26 +64,27 @@ export function renderChart(chart: Chart, workspace: Workspace, onProblem?: Prob
   function positionOf(workload: Workload, path: Path): Position {
     const name = containerAt(workload, path);
     const trace = name === undefined ? undefined : traceOf(workload, name);
-    const template = trace?.template.path ?? join(chart.folder, sourceOf(workload).replace(/^[^/]*/, ""));
-    if (!isFile(template)) return { file, line: 1 };
+    const source = sourceOf(workload);
+    const folder = folderOf(chart, source);
+    const template = trace?.template.path ?? (folder && join(folder, source.replace(/^[^]*?\/(?=templates\/)/, "")));
+    if (template === undefined || !isFile(template)) return { file, line: 1 };
     const written = workspace.read(template);
     const key = name === undefined ? path.findLast((it) => typeof it === "string") : `name: ${name}`;
     const offsets = [trace?.entry.head.start ?? -1, written.indexOf(key ?? "\0"), written.search(/^kind:/m)];
     const offset = offsets.find((it) => it >= 0) ?? 0;
     return { file: shownPath(template), line: lineAt({ text: written, start: 0, firstLine: 1 }, offset) };
   }
-  return { file, workspace, text, documents, positionOf, traceOf, sourceOf };
+  const values = chart.configured?.length ? chart.configured : undefined;
+  return { chart, file, values, workspace, text, documents, positionOf, traceOf, sourceOf };
 }
 
 /** A chart's templates, with those of its unpacked subcharts. */
-export function templatePaths(folder: string): string[] {
-  const within = (name: string, recursive: boolean): string[] => {
-    const parent = join(folder, name);
-    const isFolder = existsSync(parent) && !isFile(parent);
-    return isFolder ? readdirSync(parent, { recursive, encoding: "utf8" }).map((it) => resolve(parent, it)) : [];
-  };
-  const own = within("templates", true).filter((path) => /\.(ya?ml|tpl)$/i.test(path) && isFile(path));
-  return [...own, ...within("charts", false).flatMap(templatePaths)];
+export function templatePaths(chart: ChartFolder): string[] {
+  return foldersOf(chart)
+    .map((folder) => join(folder, "templates"))
+    .filter((parent) => existsSync(parent) && !isFile(parent))
+    .flatMap((parent) => readdirSync(parent, { recursive: true, encoding: "utf8" }).map((it) => resolve(parent, it)))
+    .filter((path) => /\.(ya?ml|tpl)$/i.test(path) && isFile(path));
 }
 
 const MARK = "# native-sidecars-entry-";
@@ -115,7 +93,7 @@ const MARK = "# native-sidecars-entry-";
  * Finds the entry that printed a container, by rendering a copy of the chart with a numbered comment before each entry.
  */
 function tracer(chart: Chart, workspace: Workspace): (workload: number, name: string) => Trace | undefined {
-  const parsed = templatePaths(chart.folder)
+  const parsed = templatePaths(chart)
     .filter((path) => /containers:|define/i.test(workspace.read(path)))
     .map((path) => ({ path, lines: linesOf(workspace.read(path)) }));
   const definitions = new Map(parsed.flatMap(({ lines }) => definitionsIn(lines)));
@@ -129,7 +107,7 @@ function tracer(chart: Chart, workspace: Workspace): (workload: number, name: st
   });
   let documents: ReadDocument[] = [];
   try {
-    documents = readRendered("", helmTemplate(chart, workspace.with(marked)));
+    documents = readRendered("", helmTemplate(chart, workspace.with(marked), { withoutMissing: true }));
   } catch (error) {
     if (!(error instanceof RenderError)) throw error;
   }

@@ -1,195 +1,171 @@
-// A chart as something to check and fix.
-import { join } from "node:path";
-import type { Path } from "../../base/json.ts";
-import { quote } from "../../base/text.ts";
-import { pointer } from "../../base/patch.ts";
-import { namesOfItems, type Change } from "../render/change.ts";
-import { Refusal, type Project } from "../render/project.ts";
+// A chart, under each of its sets of values, as something to check and fix.
+import { counted, quote } from "../../base/text.ts";
+import type { ProblemSink } from "../../disk/problem.ts";
+import type { Change } from "../render/change.ts";
+import { RenderError } from "../render/program.ts";
+import { Refusal, workloadsIn, type Planner, type Project } from "../render/project.ts";
 import { shownPath, type Workspace } from "../render/workspace.ts";
-import { lineBreakOf } from "../../yaml/text.ts";
-import { applyEdits, type Edit } from "../../base/edits.ts";
-import { renderChart, type Chart, type ChartRendering, type Trace } from "./chart.ts";
-import { patchTemplate, withFields } from "./fields.ts";
-import { moveEdits, type Move } from "./move.ts";
-import { includedBy } from "./template.ts";
-import {
-  assertNotOverridden,
-  editValues,
-  findInValues,
-  initKeysFor,
-  newKeyAdvice,
-  showKey,
-  subchartOf,
-  type ValuesList,
-} from "./values.ts";
-import { verifyChart, verifyUntouched } from "./verify.ts";
+import { renderChart, type ChartRendering } from "./chart.ts";
+import { subchartOf, subchartsOf } from "./dependencies.ts";
+import { editChart, targetsOf } from "./edit.ts";
+import { chartFileOf, MissingDependencies, withValuesOf, type Chart } from "./run.ts";
+import { splitValues, templateStepsOf } from "./split.ts";
+import { showKey } from "./values.ts";
+import { verifyChart, verifyOther } from "./verify.ts";
 
-/** One container that changes, and where it is written. */
-type Target = { readonly change: Change; readonly name: string } & (
-  | { readonly trace: Trace; readonly list?: undefined }
-  | { readonly trace?: Trace; readonly list: ValuesList; readonly subchart: Path; readonly keys: readonly Path[] }
-);
-
-/** `others` are the charts that are given the same `--values`. */
-export function chartProject(chart: Chart, others: readonly Chart[]): Project {
+/**
+ * `others` are the other charts of the run, which may share a values file or a subchart with it. `throughParent` are the
+ * folders of the charts that would be rendered by themselves if no chart depended on them.
+ */
+export function chartProject(
+  sets: readonly Chart[],
+  others: readonly Chart[],
+  throughParent: ReadonlySet<string>,
+): Project {
   return {
-    file: shownPath(join(chart.folder, "Chart.yaml")),
-    render: (workspace, onProblem) => [renderChart(chart, workspace, onProblem)],
-    fix(workspace, [first], changes) {
-      const rendering = first as ChartRendering;
-      const targets = changes.flatMap((change) =>
-        [...new Set([...change.moved, ...change.fields.keys()])].map((name) =>
-          targetOf(chart, workspace, rendering, change, name),
-        ),
-      );
-      const templated = editOutside(editTemplates(workspace, rendering, targets), rendering, changes);
-      const traces = targets.flatMap((target) => (target.list ? [] : [target.trace]));
-      // A chart may have several keys for init containers, and some affect other workloads too. Each key is tried.
-      const attempts = Math.max(1, ...targets.map((target) => (target.list ? target.keys.length : 0)));
-      let refusal: Refusal | undefined;
-      for (let attempt = 0; attempt < attempts; attempt++) {
-        try {
-          const edited = editAllValues(chart, templated, targets, attempt);
-          verifyChart(chart, [workspace, edited], rendering.documents, changes, traces);
-          for (const other of others) verifyUntouched(other, [workspace, edited]);
-          return edited;
-        } catch (error) {
-          if (!(error instanceof Refusal)) throw error;
-          if (error.advice.length > 0) refusal ??= error;
-          refusal ??= new Refusal(
-            error.message,
-            [...new Set(targets.map((it) => adviceFor(it).join("\n")))].flatMap((it) => it.split("\n").filter(Boolean)),
-          );
-        }
-      }
-      throw refusal as Refusal;
+    file: chartFileOf(sets[0] as Chart),
+    render(workspace, onProblem) {
+      const renderings = sets.flatMap((chart) => renderSet(chart, workspace, onProblem) ?? []);
+      noteUnjudged(renderings, throughParent, onProblem);
+      return renderings;
     },
+    fix: (workspace, renderings, changes, plan) =>
+      fixChart({ workspace, renderings: renderings as readonly ChartRendering[], changes, plan, others }),
   };
 }
 
-/**
- * Advice for when none of the chart's keys for init containers works: each affects other workloads, or this template
- * ignores it.
- */
-function adviceFor(target: Target): string[] {
-  if (!target.list) return [];
-  const { name, list, keys, trace, subchart } = target;
-  if (trace && keys.length > 0) return newKeyAdvice(list, subchart, trace);
-  return [`${quote(name)} comes from ${showKey(list.path)} in ${quote(shownPath(list.file))}`];
+/** What is wrong under one set of values hides nothing of the others, nor a missing subchart the rest of the chart. */
+function renderSet(chart: Chart, workspace: Workspace, onProblem?: ProblemSink): ChartRendering | undefined {
+  const rendering = tryRender(chart, workspace, onProblem);
+  if (!(rendering instanceof RenderError)) return rendering;
+  const rest =
+    rendering instanceof MissingDependencies
+      ? tryRender(chart, workspace, onProblem, { withoutMissing: true })
+      : rendering;
+  const isPartial = !(rest instanceof RenderError);
+  const message = `cannot render ${isPartial ? "all of it" : "it"}${withValuesOf(chart)}: ${rendering.message}`;
+  onProblem?.({ file: rendering.file, severity: "error", message });
+  return isPartial ? rest : undefined;
 }
+
+function tryRender(...args: Parameters<typeof renderChart>): ChartRendering | RenderError {
+  try {
+    return renderChart(...args);
+  } catch (error) {
+    if (error instanceof RenderError) return error;
+    throw error;
+  }
+}
+
+const MAX_LISTED = 3;
+
+/** A chart that is left to a parent which switches it off is not judged at all. */
+function noteUnjudged(
+  renderings: readonly ChartRendering[],
+  folders: ReadonlySet<string>,
+  onProblem?: ProblemSink,
+): void {
+  const [first] = renderings;
+  if (!first) return;
+  const sources = renderings.flatMap(({ text }) => text.match(/^# Source: .+/gm) ?? []);
+  const printed = new Set(sources.map((source) => subchartOf(source).join("/")));
+  const subcharts = subchartsOf(first.chart).filter(({ chart }) => folders.has(chart.folder));
+  const unjudged = new Set(subcharts.map(({ chart }) => chart.folder));
+  for (const { chart, keys } of subcharts) if (printed.has(keys.join("/"))) unjudged.delete(chart.folder);
+  if (unjudged.size === 0) return;
+  const names = [...[...unjudged].slice(0, MAX_LISTED).map(shownPath), ...(unjudged.size > MAX_LISTED ? ["…"] : [])];
+  const what = `${counted(unjudged.size, "subchart")} (${names.join(", ")})`;
+  const message = `with these values it renders nothing of ${what}; to judge one, switch it on or name it alone`;
+  onProblem?.({ file: first.file, severity: "note", message });
+}
+
+interface Fix {
+  readonly workspace: Workspace;
+  readonly renderings: readonly ChartRendering[];
+  readonly changes: readonly Change[];
+  readonly plan: Planner;
+  readonly others: readonly Chart[];
+}
+
+function changesIn({ documents }: ChartRendering, changes: readonly Change[]): Change[] {
+  const workloads = new Set(workloadsIn(documents));
+  return changes.filter(({ workload }) => workloads.has(workload));
+}
+
+function fixChart(fix: Fix): Workspace {
+  const targets = fix.renderings.flatMap((rendering) => targetsOf(rendering, changesIn(rendering, fix.changes)));
+  const fromValues = targets.flatMap((target) => (target.list ? [target] : []));
+  // A chart may have several keys for init containers, and some affect other workloads too. Each key is tried.
+  const attempts = Math.max(1, ...fromValues.map(({ keys }) => keys.length));
+  const refusals: Refusal[] = [];
+  for (let attempt = 0; attempt < attempts; attempt++) {
+    const edited = orRefusal(() => verified(fix, edit(fix, fix.workspace, attempt)));
+    if (!(edited instanceof Refusal)) return edited;
+    refusals.push(edited);
+  }
+  const [{ message }] = refusals as [Refusal];
+  const [first] = fromValues;
+  if (!first) throw new Refusal(message);
+  const steps = orRefusal(() => stepsByHand(fix));
+  if (!(steps instanceof Refusal)) throw new Refusal(message, steps);
+  const { name, list } = first;
+  throw new Refusal(`${message} (${quote(name)} is in ${showKey(list.path)} of ${quote(shownPath(list.file))})`);
+}
+
+function orRefusal<T>(attempt: () => T): T | Refusal {
+  try {
+    return attempt();
+  } catch (error) {
+    if (error instanceof Refusal) return error;
+    throw error;
+  }
+}
+
+const setsOf = ({ renderings }: Fix): Chart[] => renderings.map(({ chart }) => chart);
+
+const edit = (fix: Fix, start: Workspace, attempt: number): Workspace =>
+  underEachSet(fix, start, (rendering, changes) => editChart(setsOf(fix), rendering, changes, attempt));
 
 /**
- * Whether an entry prints whatever containers the values hold. It must not move, since with other values it may print
- * the work.
+ * Each set of values is planned anew after the edits for those before it, which may have done its work. Sets with more
+ * files come first: until a file that overrides a list is edited too, the edit of that list may double a container.
  */
-function printsAnyContainer({ template, entry: { head, list } }: Trace): boolean {
-  if (head.blocks.some((block) => block.keyword === "range" && !list.key.blocks.includes(block))) return true;
-  const heads = template.definitions.get(includedBy(head) ?? "")?.filter(({ role }) => role === "content") ?? [head];
-  return (
-    !heads[0]?.literal.startsWith("-") ||
-    heads[0].blocks.some((it) => it.keyword === "range" && !head.blocks.includes(it))
-  );
-}
-
-function targetOf(chart: Chart, workspace: Workspace, rendering: ChartRendering, change: Change, name: string): Target {
-  const trace = rendering.traceOf(change.workload, name);
-  if (trace && !printsAnyContainer(trace)) return { change, name, trace };
-  const subchart = subchartOf(rendering.sourceOf(change.workload));
-  const list = findInValues(chart, workspace, name, subchart, trace);
-  if (list)
-    return {
-      change,
-      name,
-      trace,
-      list,
-      subchart,
-      keys: change.moved.includes(name) ? initKeysFor(list, subchart, trace) : [],
-    };
-  const fromSet = chart.set.some((value) => value.includes(name));
-  throw new Refusal(
-    fromSet
-      ? `container ${quote(name)} comes from --set, and not from a file`
-      : `container ${quote(name)} is written neither in a list of a template that can be edited, nor in a list of values`,
-  );
-}
-
-function editAllValues(chart: Chart, start: Workspace, targets: readonly Target[], attempt: number): Workspace {
+function underEachSet(
+  { workspace: original, renderings, changes, plan }: Fix,
+  start: Workspace,
+  editOne: (rendering: ChartRendering, changes: readonly Change[]) => Workspace,
+): Workspace {
   let workspace = start;
-  const done = new Set<string>();
-  for (const target of targets) {
-    if (!target.list) continue;
-    const { list, name, change, keys } = target;
-    const identity = list.file + pointer([...list.path, name]);
-    if (done.has(identity)) continue;
-    done.add(identity);
-    const to = keys[attempt] ?? keys[0];
-    if (to) assertNotOverridden(chart, workspace, list, to);
-    workspace = workspace.with([[list.file, editValues(workspace, list, name, change, to)]]);
+  for (const before of renderings.toSorted((a, b) => b.chart.values.length - a.chart.values.length)) {
+    const planned = changesIn(before, changes);
+    if (planned.length === 0) continue;
+    const rendering = workspace === original ? before : tryRender(before.chart, workspace);
+    if (rendering instanceof RenderError)
+      throw new Refusal(`the chart would not render after the edit${withValuesOf(before.chart)}`);
+    const left = rendering === before ? planned : workloadsIn(rendering.documents).flatMap((it) => plan(it) ?? []);
+    if (left.length > 0) workspace = editOne(rendering, left);
   }
   return workspace;
 }
 
-/** Edits what is outside the containers, such as volumes and annotations, in the template that holds them. */
-function editOutside(workspace: Workspace, rendering: ChartRendering, changes: readonly Change[]): Workspace {
-  const texts = new Map<string, string>();
-  for (const { workload, outside } of changes) {
-    const path = rendering.traceOf(workload, workload.spec.containers[0]?.name ?? "")?.template.path;
-    if (outside.length > 0 && path !== undefined && !texts.has(path))
-      texts.set(path, patchTemplate(shownPath(path), workspace.read(path), outside));
+/** @throws Refusal unless every set of values, and every other chart, renders just what is planned. */
+function verified({ workspace, renderings, changes, plan, others }: Fix, edited: Workspace): Workspace {
+  for (const rendering of renderings) {
+    const planned = changesIn(rendering, changes);
+    const traces = targetsOf(rendering, planned).flatMap((target) => (target.list ? [] : [target.trace]));
+    verifyChart(rendering.chart, [workspace, edited], rendering.documents, planned, traces);
   }
-  return workspace.with(texts);
+  for (const other of others) verifyOther(other, [workspace, edited], plan);
+  return edited;
 }
 
-function editTemplates(workspace: Workspace, rendering: ChartRendering, targets: readonly Target[]): Workspace {
-  // One template may print many workloads. It is edited for the first of them, and rendering it again checks the
-  // others.
-  const written = targets.flatMap((target) => (target.list ? [] : [target]));
-  const distinct = written.filter((it) => it === written.find(({ trace }) => trace.entry === it.trace.entry));
-  const edits = [...new Set(distinct.map(({ change }) => change))].flatMap((change) =>
-    editsFor(
-      workspace,
-      rendering,
-      change,
-      distinct.filter((it) => it.change === change),
-    ),
+/** Edits that copy a container or give the chart a new key, which are a person's to decide on. @throws Refusal */
+function stepsByHand(fix: Fix): string[] {
+  const steps: string[] = [];
+  const split = underEachSet(fix, fix.workspace, (rendering, changes) =>
+    splitValues(setsOf(fix), rendering, changes, (step) => steps.push(step)),
   );
-  const textOf = (path: string): string =>
-    applyEdits(
-      workspace.read(path),
-      edits.filter((it) => it.path === path),
-    );
-  return workspace.with(edits.map(({ path }) => [path, textOf(path)] as const));
-}
-
-function editsFor(
-  workspace: Workspace,
-  rendering: ChartRendering,
-  { workload, moved, order, fields }: Change,
-  containers: readonly { readonly name: string; readonly trace: Trace }[],
-): (Edit & { readonly path: string })[] {
-  const traceOf = (name: string): Trace | undefined => rendering.traceOf(workload, name);
-  const lineBreakIn = (path: string): string => lineBreakOf(workspace.read(path));
-  const edits = [];
-  const moves: Move[] = [];
-  for (const { name, trace } of containers) {
-    const {
-      entry,
-      template: { path, definitions },
-    } = trace;
-    const text = withFields(entry, fields.get(name) ?? [], definitions, lineBreakIn(path));
-    const next = order.slice(order.indexOf(name)).find((other) => !moved.includes(other));
-    if (moved.includes(name)) moves.push({ entry, text, ahead: next === undefined ? undefined : traceOf(next)?.entry });
-    else edits.push({ path, start: entry.lines[0]?.start ?? 0, end: entry.lines.at(-1)?.end ?? 0, text });
-  }
-  if (moves.length === 0) return edits;
-  const pod = namesOfItems(workload.spec.containers)
-    .map(traceOf)
-    .find((trace) => trace !== undefined);
-  if (!pod || moves.some(({ entry }) => !pod.template.lists.includes(entry.list)))
-    throw new Refusal("its lists of containers are not written in one template");
-  const { path } = pod.template;
-  return [
-    ...edits,
-    ...moveEdits(pod.template, pod.entry.list, moves, lineBreakIn(path)).map((it) => ({ ...it, path })),
-  ];
+  const whole = verified(fix, edit(fix, split, 0));
+  const rest = whole === split ? [] : ["run this command again, which makes the rest of the change"];
+  return [...templateStepsOf(setsOf(fix)[0] as Chart, fix.workspace, split), ...steps, ...rest];
 }

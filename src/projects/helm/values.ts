@@ -12,9 +12,11 @@ import { patchDocument, orRefuse } from "../render/text-patch.ts";
 import { documentOf, tryParse, type Document } from "../../yaml/document.ts";
 import { shownPath, type Workspace } from "../render/workspace.ts";
 import { splitDocuments } from "../../yaml/split.ts";
-import type { Chart, Trace } from "./chart.ts";
+import type { Trace } from "./chart.ts";
+import { subchartsOf } from "./dependencies.ts";
+import type { Chart } from "./run.ts";
 import { initListsBeside, blockStartOf } from "./pod-lists.ts";
-import { indentOf, type Line } from "./template.ts";
+import { type Line } from "./template.ts";
 
 /** A list of containers in a values file. Some charts take it as text, which they pass to `tpl`. */
 export interface ValuesList {
@@ -27,7 +29,7 @@ const INIT_KEY = /init.*containers?$|^extraInit/i;
 /** The usual names of a chart's key for init containers. They are tried if the template does not show its own. */
 const USUAL_INIT_KEYS = ["extraInitContainers", "initContainers"];
 
-function readValues(workspace: Workspace, file: string): Document {
+export function readValues(workspace: Workspace, file: string): Document {
   const documents = [...splitDocuments(workspace.read(file))].map((chunk) =>
     orRefuse(shownPath(file), () => ({ ...documentOf(chunk.text), start: chunk.start })),
   );
@@ -41,6 +43,9 @@ function parsedIfText(value: unknown): unknown {
   return document instanceof SourceError ? undefined : document.value;
 }
 
+export const containerNamesAt = (root: unknown, path: Path): string[] =>
+  namesOfItems(parsedIfText(valueAt(root, path)));
+
 function listsWith(name: string, value: unknown, path: Path): Path[] {
   if (isRecord(value)) return Object.entries(value).flatMap(([key, child]) => listsWith(name, child, [...path, key]));
   const items = parsedIfText(value);
@@ -53,15 +58,17 @@ const valuesUsedBy = (lines: readonly Line[]): string[][] =>
 
 const startsWith = (path: Path, start: Path): boolean => start.every((key, index) => path[index] === key);
 
-/** The keys under which a subchart's values stand, from a path like `shop/charts/db/templates/job.yaml`. */
-export const subchartOf = (source: string): string[] =>
-  Array.from(source.split("/templates/")[0]?.matchAll(/\/charts\/([^/]+)/g) ?? [], ([, name = ""]) => name);
-
-const valuesUsedAround = ({ template, entry }: Trace): string[][] =>
+export const valuesUsedAround = ({ template, entry }: Trace): string[][] =>
   valuesUsedBy(template.lines.slice(blockStartOf(entry.head, entry.list.key.blocks).index, entry.head.index + 1));
 
 /** The list that a container comes from. Later values files override earlier ones. */
-export function findInValues(chart: Chart, workspace: Workspace, name: string, subchart: Path, trace?: Trace) {
+export function findInValues(
+  chart: Pick<Chart, "folder" | "values">,
+  workspace: Workspace,
+  name: string,
+  subchart: Path,
+  trace?: Trace,
+) {
   const files = [join(chart.folder, "values.yaml"), ...chart.values].filter(isFile).toReversed();
   const lists = files.flatMap((file) =>
     listsWith(name, readValues(workspace, file).value, []).map((path): ValuesList => ({ file, path })),
@@ -72,8 +79,8 @@ export function findInValues(chart: Chart, workspace: Workspace, name: string, s
   return lists.find(isUsed) ?? lists.find(({ path }) => used.length === 0 || used.some((it) => startsWith(path, it)));
 }
 
-/** The chart's keys for init containers, the nearest to the container's own key first. @throws Refusal if it has none. */
-export function initKeysFor({ file, path }: ValuesList, subchart: Path, trace?: Trace): Path[] {
+/** The chart's keys for init containers, the nearest to the container's own key first. */
+export function initKeysFor({ path }: ValuesList, subchart: Path, trace?: Trace): Path[] {
   if (INIT_KEY.test(String(path.at(-1)))) return [path];
   const siblings = USUAL_INIT_KEYS.map((key) => [...path.slice(0, -1), key]);
   if (!trace) return siblings;
@@ -89,28 +96,32 @@ export function initKeysFor({ file, path }: ValuesList, subchart: Path, trace?: 
   const distinct = [...new Map(keys.map((key) => [pointer(key), key])).values()];
   if (distinct.length > 0) return distinct.toSorted((a, b) => shared(b) - shared(a));
   // A named template may read a key that these lines do not show.
-  if (inits.some(({ entries }) => entries.some(({ head }) => !head.literal))) return siblings;
-  const message = `the container comes from ${showKey(path)}, and the chart has no key for init containers`;
-  throw new Refusal(message, newKeyAdvice({ file, path }, subchart, trace));
+  return inits.some(({ entries }) => entries.some(({ head }) => !head.literal)) ? siblings : [];
 }
 
 /**
  * A file such as `values-prod.yaml`, or a parent chart's values, replaces each list that it sets. If it sets only one
- * of the two lists that a container moves between, it would render the container twice, lose it or gain it. @throws
- * Refusal
+ * of the two lists that a container moves between, it would render the container twice, lose it or gain it. The files
+ * of the chart's `sets` are passed over, since they are rendered.
+ * @throws Refusal
  */
-export function assertNotOverridden(chart: Chart, workspace: Workspace, from: ValuesList, to: Path): void {
-  if (from.file !== join(chart.folder, "values.yaml")) return;
-  for (const { file, under } of valuesFilesFor(chart.folder).filter(({ file }) => file !== from.file)) {
+export function assertNotOverridden(sets: readonly Chart[], workspace: Workspace, from: ValuesList, to: Path): void {
+  const rendered = sets.flatMap(({ values }) => values);
+  if (rendered.includes(from.file)) return;
+  const folder = dirname(from.file);
+  const inParent = sets.slice(0, 1).flatMap((parent) =>
+    subchartsOf(parent)
+      .filter(({ chart }) => chart.folder === folder)
+      .flatMap(({ keys }) => valuesFilesFor(parent.folder, keys)),
+  );
+  for (const { file, under } of [...valuesFilesFor(folder), ...inParent]) {
+    if (file === from.file || rendered.includes(file)) continue;
     const { value } = readValues(workspace, file);
     const [set, both] = [from.path, to]
       .map((path) => [...under, ...path])
       .filter((path) => valueAt(value, path) !== undefined);
     if (!set || both) continue;
-    const name = quote(shownPath(file));
-    throw new Refusal(`${name} overrides ${showKey(set)}, and would have to change as well`, [
-      `move it from ${showKey(from.path)} to ${showKey(to)} in ${quote(shownPath(from.file))}, and set both keys in ${name}`,
-    ]);
+    throw new Refusal(`${quote(shownPath(file))} overrides ${showKey(set)}, and would have to change as well`);
   }
 }
 
@@ -124,42 +135,33 @@ function valuesFilesFor(folder: string, under: Path = []): { file: string; under
   return isSubchart ? [...own, ...valuesFilesFor(parent, [basename(folder), ...under])] : own;
 }
 
-/** How to give a template a key for init containers of its own, beside the key that a container comes from. */
-export function newKeyAdvice({ file, path }: ValuesList, subchart: Path, { template, entry }: Trace): string[] {
-  const inits = initListsBeside(template.lines, template.lists, entry.list);
-  const key = [...path.slice(0, -1), "nativeSidecars"];
-  const where = inits.length > 0 ? "to initContainers, whose key must then always be printed" : "above containers";
-  const column = inits[0]?.dashColumn ?? entry.list.dashColumn;
-  const indent = " ".repeat(indentOf(entry.list.key));
-  return [
-    `add this in ${printable(shownPath(template.path))}, ${where}:`,
-    `${indent}{{- with .Values.${showKey(key.slice(subchart.length))} }}`,
-    ...(inits.length > 0 ? [] : [`${indent}initContainers:`]),
-    `${" ".repeat(column)}{{- toYaml . | nindent ${column} }}`,
-    `${indent}{{- end }}`,
-    `and in ${printable(shownPath(file))}, move the container from ${showKey(path)} to ${showKey(key)}`,
-  ];
-}
-
 export const showKey = (path: Path): string => printable(path.join("."));
 
+type Placement = Pick<Change, "fields" | "order">;
+
 /** The values file with the change made to the named container, and moved to another key if `to` is given. */
-export function editValues(workspace: Workspace, from: ValuesList, name: string, change: Change, to?: Path): string {
-  const document = readValues(workspace, from.file);
-  const what = shownPath(from.file);
-  const patch =
-    typeof valueAt(document.value, from.path) === "string"
-      ? textPatch(document.value, from.path, name, change, to)
-      : listPatch(document.value, from.path, name, change, to);
-  const text = workspace.read(from.file);
+export const editValues = (
+  workspace: Workspace,
+  from: ValuesList,
+  name: string,
+  change: Placement,
+  to?: Path,
+): string =>
+  patchValues(workspace, from.file, (root) =>
+    (typeof valueAt(root, from.path) === "string" ? textPatch : listPatch)(root, from.path, name, change, to),
+  );
+
+export function patchValues(workspace: Workspace, file: string, patchFor: (root: unknown) => Patch): string {
+  const document = readValues(workspace, file);
+  const text = workspace.read(file);
   return (
     text.slice(0, document.start) +
-    patchDocument(what, document, patch) +
+    patchDocument(shownPath(file), document, patchFor(document.value)) +
     text.slice(document.start + document.text.length)
   );
 }
 
-function listPatch(root: unknown, from: Path, name: string, { fields, order }: Change, to?: Path): Patch {
+function listPatch(root: unknown, from: Path, name: string, { fields, order }: Placement, to?: Path): Patch {
   const item = [...from, namesOfItems(valueAt(root, from)).indexOf(name)];
   const edits = patchUnder(item, fields.get(name) ?? []);
   if (!to) return edits;
@@ -170,7 +172,7 @@ function listPatch(root: unknown, from: Path, name: string, { fields, order }: C
 }
 
 /** For lists that are written as text: both are put into a scratch document, and edited there as real lists. */
-function textPatch(root: unknown, from: Path, name: string, change: Change, to?: Path): Patch {
+function textPatch(root: unknown, from: Path, name: string, change: Placement, to?: Path): Patch {
   const textAt = (path: Path): string => {
     const value = valueAt(root, path);
     return typeof value === "string" ? value.replace(/(?<=[^\n])$/, "\n") : "";
@@ -184,7 +186,7 @@ function textPatch(root: unknown, from: Path, name: string, change: Change, to?:
 }
 
 /** Sets a value, and makes the maps above it that the file lacks. */
-function operationToSet(root: unknown, path: Path, value: unknown): Patch[number] {
+export function operationToSet(root: unknown, path: Path, value: unknown): Patch[number] {
   const depth = path.findIndex(
     (_, index) => index === path.length - 1 || !isRecord(valueAt(root, path.slice(0, index + 1))),
   );

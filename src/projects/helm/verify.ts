@@ -1,4 +1,5 @@
 // Renders a chart before and after an edit, as it is configured and with each condition around a container reversed.
+import { isAbsolute, relative, sep } from "node:path";
 import { withValue } from "../../base/json.ts";
 import { quote } from "../../base/text.ts";
 import { reread, type Workload } from "../../workload/workload.ts";
@@ -7,10 +8,12 @@ import type { ReadDocument } from "../../manifests/documents.ts";
 import { indexAmong, namesOfItems, type Change } from "../render/change.ts";
 import { differences, comparableObjects, showDifference } from "../render/compare.ts";
 import { RenderError } from "../render/program.ts";
-import { readRendered, Refusal, workloadsIn } from "../render/project.ts";
+import { readRendered, Refusal, workloadsIn, type Planner } from "../render/project.ts";
 import { orRefuse } from "../render/text-patch.ts";
 import { shownPath, type Workspace } from "../render/workspace.ts";
-import { helmTemplate, templatePaths, type Chart, type Trace } from "./chart.ts";
+import { templatePaths, type Trace } from "./chart.ts";
+import { foldersOf } from "./dependencies.ts";
+import { helmTemplate, withValuesOf, type Chart } from "./run.ts";
 import { initListsBeside } from "./pod-lists.ts";
 import { ACTION, includedBy, linesOf, type Block } from "./template.ts";
 
@@ -30,8 +33,9 @@ export function verifyChart(
     edited: Workspace,
     rendered: readonly ReadDocument[],
     planned: PlannedVersionOf,
-    when = "",
+    condition = "",
   ) {
+    const when = withValuesOf(chart) + condition;
     let actual: unknown[];
     try {
       actual = comparableObjects(render(edited));
@@ -48,7 +52,7 @@ export function verifyChart(
   }
 
   compare(before, after, documents, (workload) => changes.find((it) => it.workload === workload)?.after);
-  const paths = templatePaths(chart.folder);
+  const paths = templatePaths(chart);
   for (const { expression, value } of conditionsToForce(traces)) {
     const force = (workspace: Workspace): Workspace =>
       workspace.with(
@@ -68,19 +72,35 @@ export function verifyChart(
   }
 }
 
-/** @throws Refusal if an edit of a values file, made for one chart, changes what another renders. */
-export function verifyUntouched(chart: Chart, [before, after]: readonly [Workspace, Workspace]): void {
-  const shared = chart.values.find((path) => before.read(path) !== after.read(path));
+/**
+ * @throws Refusal if an edit that was made for one chart changes what another renders. The edit of a subchart that both
+ * use may make the change that is planned for the other chart too.
+ */
+export function verifyOther(chart: Chart, [before, after]: readonly [Workspace, Workspace], plan: Planner): void {
+  const isUsed = (path: string): boolean =>
+    chart.values.includes(path) || foldersOf(chart).some((folder) => isInside(folder, path));
+  const shared = after.editedPaths.find((path) => isUsed(path) && before.read(path) !== after.read(path));
   if (shared === undefined) return;
+  const isValues = chart.values.includes(shared);
   try {
-    verifyChart(chart, [before, after], readRendered("", helmTemplate(chart, before)), [], []);
+    const documents = readRendered("", helmTemplate(chart, before));
+    const edited = isValues ? [] : workloadsIn(readRendered("", helmTemplate(chart, after)));
+    const changes = workloadsIn(documents).flatMap((workload, index) => {
+      const isChanged = differences([workload.spec], [(edited[index] ?? workload).spec]).length > 0;
+      return (isChanged ? plan(workload, chart.config) : undefined) ?? [];
+    });
+    verifyChart(chart, [before, after], documents, changes, []);
   } catch (error) {
     if (!(error instanceof Refusal || error instanceof RenderError)) throw error;
-    throw new Refusal(
-      `the edit of ${quote(shownPath(shared))} may also change the chart ${quote(shownPath(chart.folder))}`,
-      ["or give each chart a values file of its own, and fix one chart at a time"],
-    );
+    const other = `${quote(shownPath(chart.folder))}${withValuesOf(chart)}`;
+    const hint = isValues ? ", and the key charts of the config can give each chart its own values" : "";
+    throw new Refusal(`the edit of ${quote(shownPath(shared))} may also change the chart ${other}${hint}`);
   }
+}
+
+function isInside(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }
 
 /** The conditions around and inside the edited entries and the list that they join. */

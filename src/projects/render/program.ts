@@ -10,10 +10,13 @@ export class RenderError extends Error {
   override readonly name = "RenderError";
   /** The Chart.yaml or kustomization.yaml. */
   readonly file: string;
+  /** All that the program printed. It may repeat a password, so it is only searched. */
+  readonly stderr: string;
 
-  constructor(file: string, message: string) {
+  constructor(file: string, message: string, stderr = "") {
     super(message);
     this.file = file;
+    this.stderr = stderr;
   }
 }
 
@@ -31,7 +34,8 @@ export function outputOf(file: string, program: string, args: readonly string[],
   if (code === "ETIMEDOUT") throw new RenderError(file, `${program} took more than ${TIMEOUT_SECONDS} s`);
   if (code === "ENOBUFS") throw new RenderError(file, `${program} printed more than the limit of 64 MiB`);
   if (error) throw new RenderError(file, `${program} did not run: ${causeOf(error)}`);
-  if (status !== 0) throw new RenderError(file, `${program} failed: ${reasonIn(stderr) || `exit code ${status}`}`);
+  if (status !== 0)
+    throw new RenderError(file, `${program} failed: ${reasonIn(stderr) || `exit code ${status}`}`, stderr);
   return stdout;
 }
 

@@ -1,5 +1,6 @@
 // What a Helm chart and a family of kustomizations have in common.
 import type { Path } from "../../base/json.ts";
+import type { Config } from "../../detect/scope/config.ts";
 import type { Workload } from "../../workload/workload.ts";
 import type { Position, ProblemSink } from "../../disk/problem.ts";
 import { documentsIn, type ReadDocument } from "../../manifests/documents.ts";
@@ -15,9 +16,14 @@ export interface Rendering {
   readonly documents: readonly ReadDocument[];
   /** The origin that reports give its workloads. Absent for Helm, whose output names each template. */
   readonly source?: string;
+  /** The values files that the config gives this rendering of a chart. */
+  readonly values?: readonly string[];
   /** Where in the sources a field of a rendered workload is written. */
   positionOf(workload: Workload, path: Path): Position;
 }
+
+/** What `fix` would change in any workload, by the project's config or the one that is given. */
+export type Planner = (workload: Workload, config?: Config) => Change | undefined;
 
 export interface Project {
   /** The file that names it in a message. */
@@ -28,18 +34,18 @@ export interface Project {
    * The edits that make these changes to the renderings.
    * @throws Refusal unless the edited sources render to exactly these changes.
    */
-  fix(workspace: Workspace, before: readonly Rendering[], changes: readonly Change[]): Workspace;
+  fix(workspace: Workspace, before: readonly Rendering[], changes: readonly Change[], plan: Planner): Workspace;
 }
 
 /** Why a chart or kustomization is left as it is. */
 export class Refusal extends Error {
   override readonly name = "Refusal";
-  /** What a person has to do in the source, beyond the change to the Pod. */
-  readonly advice: readonly string[];
+  /** Edits for a person to make. They were made on a copy, and passed the same comparison as our own. */
+  readonly steps: readonly string[];
 
-  constructor(message: string, advice: readonly string[] = []) {
+  constructor(message: string, steps: readonly string[] = []) {
     super(message);
-    this.advice = advice;
+    this.steps = steps;
   }
 }
 

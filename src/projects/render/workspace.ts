@@ -47,34 +47,43 @@ export class Workspace {
     return all.filter(({ source, text }) => text !== source.text);
   }
 
+  get editedPaths(): string[] {
+    return [...this.edited.keys()];
+  }
+
   /** Copies what a program needs to a temporary folder, with the edits made. `at` maps a path to its copy. */
   staged<T>(needed: readonly string[], use: (at: (path: string) => string) => T): T {
     if (this.edited.size === 0) return use((path) => path);
-    const copy = mkdtempSync(join(tmpdir(), "native-sidecars-"));
-    const at = (path: string): string => join(copy, resolve(path).slice(parse(resolve(path)).root.length));
-    try {
-      for (const path of needed.toSorted()) copyTree(path, at(path), []);
-      for (const [path, text] of this.edited) {
-        mkdirSync(dirname(at(path)), { recursive: true });
-        // The copy may be read-only.
-        rmSync(at(path), { force: true });
-        writeFileSync(at(path), encode({ ...this.original(path), text }));
-      }
+    return inTemporaryFolder((copy) => {
+      const at = (path: string): string => join(copy, resolve(path).slice(parse(resolve(path)).root.length));
+      for (const path of [...needed.toSorted(), ...this.edited.keys()]) this.copy(path, at(path));
       return use(at);
-    } finally {
-      rmSync(copy, { recursive: true, force: true });
-    }
+    });
+  }
+
+  /** Copies a file or folder with the edits made. Links are followed, so that writing into the copy never reaches an original. */
+  copy(from: string, to: string, leaveOut?: (path: string, isFolder: boolean) => boolean): void {
+    const walk = (path: string, copy: string, ancestors: readonly string[]): void => {
+      const stats = statSync(path, { throwIfNoEntry: false });
+      if (!stats || existsSync(copy) || leaveOut?.(path, stats.isDirectory())) return;
+      mkdirSync(stats.isDirectory() ? copy : dirname(copy), { recursive: true });
+      const text = this.edited.get(path);
+      if (text !== undefined) writeFileSync(copy, encode({ ...this.original(path), text }));
+      else if (stats.isFile()) copyFileSync(path, copy);
+      const real = stats.isDirectory() ? realpathSync(path) : undefined;
+      if (real === undefined || ancestors.includes(real)) return;
+      for (const name of readdirSync(path))
+        if (!NEVER_ENTERED.includes(name)) walk(join(path, name), join(copy, name), [...ancestors, real]);
+    };
+    walk(from, to, []);
   }
 }
 
-/** Links are followed, so that writing into the copy can never reach an original. */
-function copyTree(from: string, to: string, ancestors: readonly string[]): void {
-  const stats = statSync(from, { throwIfNoEntry: false });
-  if (!stats || existsSync(to)) return;
-  mkdirSync(stats.isDirectory() ? to : dirname(to), { recursive: true });
-  if (stats.isFile()) copyFileSync(from, to);
-  const real = realpathSync(from);
-  if (!stats.isDirectory() || ancestors.includes(real)) return;
-  for (const name of readdirSync(from))
-    if (!NEVER_ENTERED.includes(name)) copyTree(join(from, name), join(to, name), [...ancestors, real]);
+export function inTemporaryFolder<T>(use: (folder: string) => T): T {
+  const folder = mkdtempSync(join(tmpdir(), "native-sidecars-"));
+  try {
+    return use(folder);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
 }
