@@ -22,7 +22,7 @@ import { isList, isRecord, valueAt, withValue, type Path } from "./base/json.ts"
 import { isMode, MODES, type Mode } from "./workload/mode.ts";
 import type { ContainerList, KubeObject } from "./workload/objects.ts";
 import { assertShape, listOf, ShapeError, string } from "./base/schema.ts";
-import { reread, workloadsOf, type Workload } from "./workload/workload.ts";
+import { reread, workloadsOf, writtenAt, type Workload } from "./workload/workload.ts";
 
 export interface Options {
   /** What a config file would hold. */
@@ -95,7 +95,7 @@ export function analyze(object: KubeObject, options?: Options): ContainerReport[
       return {
         name,
         list,
-        path: [...workload.path, "spec", list, index],
+        path: writtenAt(workload, [...workload.path, "spec", list, index]),
         verdict,
         evidence: phrasesOf({ evidence }),
         role,

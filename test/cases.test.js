@@ -96,7 +96,7 @@ describe.each(files)("%s", (file) => {
       }
     });
 
-  if (["Job", "CronJob", "Pod"].includes(workload.kind) && !object.apiVersion.includes("volcano"))
+  if (["Job", "CronJob", "Pod"].includes(workload.kind) && !workload.operator)
     test("gets the same findings from the webhook", () => {
       // The validating webhook sees a Pod after the injectors, so it expects no further container.
       const expected = findings.filter(({ rule }) => workload.kind !== "Pod" || rule !== "injected-helper");

@@ -1,5 +1,6 @@
 import { CONTROLLERS } from "../../dist/detect/scope/controllers.js";
 import { INJECTORS } from "../../dist/detect/injectors/injectors.js";
+import { KINDS } from "../../dist/workload/kinds.js";
 
 const code = (items = []) => items.map((item) => `\`${item}\``).join(", ");
 const row = (...cells) => `| ${cells.join(" | ")} |`;
@@ -33,6 +34,14 @@ const controller = (policy) =>
       .join(", "),
   );
 
+const customKind = ({ groups: [group], kind, at, holds, operator: { keepsSidecarsFrom, servingParts } }) =>
+  row(
+    code([`${group}/${kind}`]),
+    code(holds === "spark" ? ["driver", "executor"].map((role) => at.replace("*", role)) : [at.replace(".[]", "[]")]),
+    keepsSidecarsFrom ?? "",
+    code(servingParts),
+  );
+
 const injector = ({ name, containers, request, byNamespace, switches, nativeFrom, treatment }) =>
   row(
     name.replace(/^the /, ""),
@@ -44,7 +53,7 @@ const injector = ({ name, containers, request, byNamespace, switches, nativeFrom
 
 export const controllersPage = () => `# Controllers and injectors
 
-<!-- Generated from src/detect/scope/controllers.ts and src/detect/injectors/injectors.ts by \`npm run docs\`. -->
+<!-- Generated from src/detect/scope/controllers.ts, src/workload/kinds.ts and src/detect/injectors/injectors.ts by \`npm run docs\`. -->
 
 These tables were compiled by a model from each project's source and documentation. Helm is tested on a real cluster. The others are tested against stand-ins or sample objects, and never against the real program.
 
@@ -60,6 +69,18 @@ ${table(["Name", "Markers", "Policy", "Protected containers"], CONTROLLERS.map(c
 | Spark | With \`spark.kubernetes.executor.checkAllContainers\`, a helper that crashes fails its executor. Once it is moved, it is restarted instead. |
 | Dagster | In releases from before December 2024, \`execute_k8s_job\` takes a ready sidecar for a started Pod, and fails on reading the log. |
 | Flux | A rejected Job fails the whole Kustomization, at its dry run. |
+
+### Custom kinds
+
+\`check\`, \`fix\` and the library judge each Pod template in these kinds by the policy that its Pods will get. The webhook sees only the Pods. A part that only serves the rest, or whose Pods restart always, is checked as a Deployment is.
+
+${table(["Kind", "Templates", "A move needs", "Parts that only serve"], KINDS.filter(({ operator }) => operator).map(customKind))}
+
+An older CRD may drop an init container's \`restartPolicy\`, and a moved helper would then keep its Pod from starting. A file does not show which CRD is installed. So where the table names a release, \`fix\` moves a helper only in a template that has a native sidecar already. Otherwise have the Pods converted, or move it by hand if your CRD is new enough. It does edit a JobSet and a ScaledJob, which need JobSet 0.3 and KEDA 2.12 for that.
+
+A Spark Pod is put together from its role's \`template\`, \`sidecars\` and \`initContainers\`, and \`fix\` never edits it. Our annotations go in the role's \`annotations\`.
+
+The kinds of skipped controllers are not read. Nor are Kubeflow's TrainJob and k6's TestRun, in which no regular container can be added.
 
 ### Injected helpers under a skipped controller
 

@@ -66,6 +66,8 @@ export function workloadIn(request: AdmissionRequest, field: "object" | "oldObje
   if (!object) throw new ShapeError(["request", field], "an object");
   try {
     const [workload] = workloadsOf(object);
+    // Volcano's Job is not the API's.
+    if (workload?.operator) return undefined;
     for (const error of workload?.malformed.values() ?? []) throw error;
     return workload;
   } catch (error) {

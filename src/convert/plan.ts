@@ -31,6 +31,7 @@ export const NO_PLAN: Plan = { moves: [], repairs: [], cautions: [] };
 export function planConversion(analysis: Analysis, purpose: Purpose, options: PlanOptions = {}): Plan {
   const { containers, annotations, scope } = analysis;
   if (scope.reach === "none" || (scope.reach === "service" && purpose !== "source")) return NO_PLAN;
+  if (analysis.workload.placeOf && purpose !== "pod") return NO_PLAN;
   const valid = !annotations.faults.some(({ fatal }) => fatal);
 
   const repairs = containers.filter((one) => {

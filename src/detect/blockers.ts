@@ -32,6 +32,8 @@ export type MoveBlocker =
       | "configured"
       | "controller-awaits-init"
     >
+  /** It holds for a template, and not for its Pods. `keptFrom` is the first release whose CRD keeps the policy. */
+  | (Reason<"crd-drops-policy"> & { readonly keptFrom: string })
   | (Reason<"needs-container"> & { readonly container: string })
   /**
    * The first three are about an injector's own container, and the others about a helper beside it. `injected-later` and

@@ -76,6 +76,7 @@ function findRemoval(analysis: Analysis): Removal | undefined {
 
 function tryRemoval(helpers: readonly ContainerVerdict[], analysis: Analysis): Removable {
   const { pod, containers, trials } = analysis;
+  if (pod.workload.placeOf) throw new MustStay(`a ${pod.workload.kind} has no single Pod template to edit`);
   if (helpers.length > MAX_HELPERS) throw new MustStay(`the Pod has more than ${MAX_HELPERS} such helpers`);
   const [work, other] = containers.filter(
     (one) => one.list === "containers" && !helpers.includes(one) && treatmentOf(one).move === "never",
@@ -165,7 +166,8 @@ function checkMoves(one: ContainerVerdict, result: Analysis): void {
   if (left) throw new MustStay(`even without the lines that can be cut out, ${name} ${left.text}`);
   if (treatmentOf(one).move === "always") return;
   const blocker = one.verdict === "helper" ? (one.ownWork ?? one.moveBlocker) : undefined;
-  if (blocker) throw new MustStay(`${name} could not be moved: ${blocker.reason}`, LEAVE_IT);
+  const remedy = blocker?.kind === "crd-drops-policy" ? undefined : LEAVE_IT;
+  if (blocker) throw new MustStay(`${name} could not be moved: ${blocker.reason}`, remedy);
   throw new MustStay(
     `nothing else shows that ${name} is a helper`,
     `If it only serves the work, annotate the Pod template with ${HELPERS}: ${name}, and run this again.`,

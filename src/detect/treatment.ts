@@ -18,5 +18,6 @@ export function treatmentOf(one: ContainerVerdict): Treatment {
   const finish = one.killSwitch ? "after-timeout" : "after-delay";
   if (!one.moveBlocker) return { move: "always", finish };
   const { kind } = one.moveBlocker;
-  return { move: kind === "injected-later" || kind === "awaits-injector" ? "in-pod" : "never", finish };
+  const isTemplates = kind === "injected-later" || kind === "awaits-injector" || kind === "crd-drops-policy";
+  return { move: isTemplates ? "in-pod" : "never", finish };
 }

@@ -1,7 +1,6 @@
 // Finds a workload in an earlier version, although its file may have moved and its name may carry a hash.
 import { resolve, sep } from "node:path";
 import { parseImage } from "../workload/image.ts";
-import { valueAt } from "../base/json.ts";
 import type { Container } from "../workload/objects.ts";
 import { containersOf, type Workload } from "../workload/workload.ts";
 
@@ -15,9 +14,7 @@ const stemOf = (name: string): string[] => name.split(/[-._]/).filter((part) => 
 
 /** Keys that two versions of a workload may share, the most reliable first. */
 function keysOf({ workload, file }: WorkloadInFile): string[] {
-  const { kind, name, metadata, object, path } = workload;
-  // The Jobs of one JobSet share its name, so their own names tell them apart.
-  const part = kind === "JobSet" ? valueAt(object, [...path.slice(0, 3), "name"]) : undefined;
+  const { kind, name, metadata, part } = workload;
   const names = containersOf(workload)
     .map((container) => container.name)
     .sort();

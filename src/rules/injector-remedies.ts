@@ -29,7 +29,7 @@ export function injectorRemedy(injector: Injector, isMovedInPods = injector.trea
   return own ? `${sentence(own)} ${sentence(`or else ${ours}`)}` : sentence(ours);
 }
 
-export const AWAITS_INJECTOR = sentence(`leave it where it is, and ${CONVERT_PODS}`);
+export const LEAVE_TO_WEBHOOK = sentence(`leave it where it is, and ${CONVERT_PODS}`);
 
 export const besideInjector = ({ name, probePorts }: Injector): string =>
   sentence(`${probePorts ? "give it exec probes" : `have ${name} inject a native sidecar`}, or ${FINISH}`);

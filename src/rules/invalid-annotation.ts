@@ -2,14 +2,15 @@ import { printable, quote } from "../base/text.ts";
 import type { Analysis } from "../detect/analysis.ts";
 import type { AnnotationFault } from "../detect/scope/annotations.ts";
 import { HELPERS, KEEP, MAINS, SKIP, WAIT_FOR } from "../workload/annotations.ts";
-import type { Workload } from "../workload/workload.ts";
+import { writtenAt, type Workload } from "../workload/workload.ts";
 import type { Problem, Rule } from "./rule.ts";
 
 const MAX_CHOICES = 10;
 
 const REMEDIES: Record<AnnotationFault["kind"], (workload: Workload, fatal: boolean) => string> = {
   "unknown-key": () => `Check its spelling: the keys are ${HELPERS}, ${MAINS}, ${KEEP}, ${WAIT_FOR} and ${SKIP}.`,
-  "outside-template": ({ path }) => `Move it to ${path.join(".")}.metadata.annotations.`,
+  "outside-template": (workload) =>
+    `Move it to ${printable(writtenAt(workload, [...workload.path, "metadata", "annotations"]).join("."))}.`,
   "bad-skip": () => `Write "true", or name single containers in ${KEEP}.`,
   "unknown-name": ({ spec }, fatal) => {
     const choices = spec.containers.slice(0, MAX_CHOICES).map(({ name }) => quote(name));

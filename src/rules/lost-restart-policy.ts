@@ -1,5 +1,6 @@
 import { hasFault, type ContainerVerdict } from "../detect/verdict.ts";
 import { CONVERTED, KEEP } from "../workload/annotations.ts";
+import type { Workload } from "../workload/workload.ts";
 import { quote } from "../base/text.ts";
 import { helperFinding } from "./container-finding.ts";
 import type { Rule } from "./rule.ts";
@@ -8,6 +9,13 @@ function otherwise({ evidence, name }: ContainerVerdict): string {
   const source = evidence[0]?.source;
   if (source === "record") return `remove its name from ${CONVERTED}`;
   return source === "probe" ? "remove the probe" : `annotate the Pod template with ${KEEP}: ${quote(name)}`;
+}
+
+function oldCrd({ operator }: Workload): string {
+  const from = operator?.keepsSidecarsFrom;
+  return from === undefined
+    ? ""
+    : ` A CRD from before ${from} may drop that field; it then belongs beside the work, as a regular container.`;
 }
 
 export const lostRestartPolicy: Rule = {
@@ -26,7 +34,7 @@ export const lostRestartPolicy: Rule = {
           workload,
           one,
           "lacks restartPolicy: Always, so the Pod would never start",
-          `Add restartPolicy: Always to it. If it does exit, ${otherwise(one)}.`,
+          `Add restartPolicy: Always to it. If it does exit, ${otherwise(one)}.${oldCrd(workload)}`,
         ),
       ),
 };

@@ -3,7 +3,7 @@ import { quote } from "../base/text.ts";
 import type { MoveBlocker, OwnWork } from "../detect/blockers.ts";
 import type { ContainerVerdict } from "../detect/verdict.ts";
 import { HELPERS, KEEP, MAINS } from "../workload/annotations.ts";
-import { AWAITS_INJECTOR, besideInjector, injectorRemedy } from "./injector-remedies.ts";
+import { besideInjector, injectorRemedy, LEAVE_TO_WEBHOOK } from "./injector-remedies.ts";
 
 function remedyFor(blocker: OwnWork | MoveBlocker, name: string): string {
   const annotate = `annotate the Pod template with ${HELPERS}: ${quote(name)}`;
@@ -41,6 +41,8 @@ function remedyFor(blocker: OwnWork | MoveBlocker, name: string): string {
       return `Leave it to the watcher or to "native-sidecars finish". If it can start before the work, ${annotate}.`;
     case "controller-awaits-init":
       return `Leave it to the watcher or to "native-sidecars finish". If the logs of init containers are not followed, ${annotate}.`;
+    case "crd-drops-policy":
+      return `${LEAVE_TO_WEBHOOK} Only if your CRD is from ${blocker.keptFrom} or later, you can make it a native sidecar by hand.`;
     case "needs-container":
       return `Make ${quote(blocker.container)} a sidecar too. If it starts without it, ${annotate}.`;
     case "injected":
@@ -49,7 +51,7 @@ function remedyFor(blocker: OwnWork | MoveBlocker, name: string): string {
     case "skipped-controller":
       return injectorRemedy(blocker.injector, false);
     case "awaits-injector":
-      return AWAITS_INJECTOR;
+      return LEAVE_TO_WEBHOOK;
     case "beside-injector":
       return besideInjector(blocker.injector);
   }

@@ -6,7 +6,7 @@ import { analyze, type AnalysisOptions } from "../detect/analyze.ts";
 import { curedInPods } from "../detect/injectors/awaited.ts";
 import { hasFault } from "../detect/verdict.ts";
 import { convertsPods, type Mode } from "../workload/mode.ts";
-import type { Workload } from "../workload/workload.ts";
+import { writtenAt, type Workload } from "../workload/workload.ts";
 import { canBeFinished } from "./blocking-helper.ts";
 import { invalidAnnotation } from "./invalid-annotation.ts";
 import type { Circumstances, Finding, RuleId } from "./rule.ts";
@@ -65,14 +65,15 @@ export function findingsOf(analysis: Analysis, circumstances: Circumstances = { 
   for (const rule of analysis.scope.reach === "none" ? [invalidAnnotation] : RULES) {
     const severity = analysis.config.rules?.[rule.id] ?? rule.severity;
     if (severity === "off") continue;
-    for (const problem of rule.check(analysis, circumstances)) findings.push({ rule: rule.id, severity, ...problem });
+    for (const problem of rule.check(analysis, circumstances))
+      findings.push({ rule: rule.id, severity, ...problem, path: writtenAt(analysis.workload, problem.path) });
   }
   return findings;
 }
 
 /** Whether a mode rewrites this template itself, and not only its Pods. */
-export const rewritesTemplate = ({ workload: { kind }, scope }: Analysis, mode: Mode): boolean =>
-  mode === "convert" && (kind === "Job" || kind === "CronJob") && scope.managedBy === undefined;
+export const rewritesTemplate = ({ workload: { kind, operator }, scope }: Analysis, mode: Mode): boolean =>
+  mode === "convert" && (kind === "Job" || kind === "CronJob") && !operator && scope.managedBy === undefined;
 
 /** What will have been done by the time that a Pod of this workload runs. */
 export function foreseenPlan(analysis: Analysis, mode: Mode, options?: PlanOptions): Plan {

@@ -3,9 +3,9 @@ import { startOrderOf, type EarlyClient } from "../detect/safety/start-order.ts"
 import { treatmentOf } from "../detect/treatment.ts";
 import type { Rule } from "./rule.ts";
 
-function remedy({ client, helper, obstacle }: EarlyClient): string {
+function remedy({ client, helper, obstacle }: EarlyClient, isEditable: boolean): string {
   const place = `Put ${quote(helper.name)} ahead of ${quote(client.name)}`;
-  if (!obstacle) return `${place}, as "native-sidecars fix" does.`;
+  if (!obstacle) return isEditable ? `${place}, as "native-sidecars fix" does.` : `${place}.`;
   return obstacle === client
     ? `${place}, unless that step prepares it. If the step does both, split it in two.`
     : `${place}, and ${quote(obstacle.name)}, which it may need, ahead of both.`;
@@ -29,7 +29,7 @@ export const sidecarOrder: Rule = {
         container: found.client.name,
         path: [...workload.path, "spec", "initContainers", found.client.index],
         message: `init container ${quote(found.client.name)} dials ${quote(found.helper.name)} on localhost, which starts only after it has exited`,
-        remedy: remedy(found),
+        remedy: remedy(found, !workload.placeOf),
       }));
   },
 };

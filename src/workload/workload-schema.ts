@@ -4,7 +4,7 @@ import { listOf, record, scalar, string } from "../base/schema.ts";
 /** Far more than a node can run, and few enough that no review holds up the others for long. */
 const MAX_CONTAINERS = 1000;
 
-const containers = listOf(record({ name: string }, ["name"]), MAX_CONTAINERS);
+export const CONTAINERS = listOf(record({ name: string }, ["name"]), MAX_CONTAINERS);
 const port = record({ port: scalar });
 const action = record({ exec: record({ command: listOf(string) }), httpGet: port, tcpSocket: port, grpc: port });
 
@@ -15,7 +15,7 @@ export const METADATA = record({
   managedFields: listOf(record({ manager: string })),
 });
 
-export const POD_SPEC = record({ containers, initContainers: containers, volumes: listOf(record()) });
+export const POD_SPEC = record({ containers: CONTAINERS, initContainers: CONTAINERS, volumes: listOf(record()) });
 
 export const JOB_SPEC = record({
   podFailurePolicy: record({

@@ -1,20 +1,27 @@
-import { isList, isRecord, valueAt, type Path } from "../base/json.ts";
+import { isRecord, valueAt, type Path } from "../base/json.ts";
+import { assertShape, type ShapeError } from "../base/schema.ts";
+import { malformedIn, metadataAt, pathsAt, recordAt } from "./fields.ts";
+import { KINDS, type Kind, type Operator } from "./kinds.ts";
 import type { Container, JobSpec, KubeObject, Metadata, OwnerReference, PodSpec } from "./objects.ts";
-import { assertShape, shapeError, ShapeError } from "../base/schema.ts";
-import { CONTAINER, JOB_SPEC, METADATA, POD_SPEC } from "./workload-schema.ts";
-
-export type WorkloadKind =
-  "Pod" | "Job" | "CronJob" | "JobSet" | "ScaledJob" | "Deployment" | "StatefulSet" | "DaemonSet";
+import { sparkPodAt, type AssembledPod } from "./spark.ts";
+import { JOB_SPEC, POD_SPEC } from "./workload-schema.ts";
 
 /** One Pod spec, with the object around it. */
 export interface Workload {
   readonly object: KubeObject;
-  readonly kind: WorkloadKind;
+  /** Volcano has a `Job` and a `CronJob` too. Those have an `operator`. */
+  readonly kind: string;
   readonly name: string;
+  /** Tells the templates of one object apart: the name of a task, a replicated Job or a role. */
+  readonly part?: string;
+  /** Set for a custom kind. */
+  readonly operator?: Operator;
   /** The object's own metadata. */
   readonly metadata: Metadata;
   /** Leads to the Pod template, which holds `metadata` and `spec`. Empty for a Pod. */
   readonly path: Path;
+  /** Set if the Pod is put together from several fields, so that `path` leads to no template and nothing can be edited. */
+  readonly placeOf?: AssembledPod["placeOf"];
   readonly podMetadata: Metadata;
   readonly spec: PodSpec;
   /** The Job, or Job template, that holds the Pod template. */
@@ -23,31 +30,21 @@ export interface Workload {
   readonly malformed: ReadonlyMap<Container, ShapeError>;
 }
 
-interface Layout {
-  /** API groups, with `v1` for the core group. */
-  readonly groups: readonly string[];
-  /** Paths to the Job specs of the object. */
-  readonly jobs?: (object: KubeObject) => readonly Path[];
-  readonly template?: Path;
+interface Layout extends Kind {
+  readonly pattern: readonly string[];
+  /** The index of the step that picks a part, or -1. */
+  readonly partAt: number;
 }
 
-function replicatedJobs(object: KubeObject): Path[] {
-  const jobs = valueAt(object, ["spec", "replicatedJobs"]);
-  return isList(jobs) ? jobs.map((_, index) => ["spec", "replicatedJobs", index, "template", "spec"]) : [];
+const LAYOUTS = new Map<unknown, Layout[]>();
+for (const row of KINDS) {
+  const pattern = row.at === "" ? [] : row.at.split(".");
+  const partAt = pattern.findIndex((step) => step === "[]" || step === "*");
+  LAYOUTS.set(row.kind, [...(LAYOUTS.get(row.kind) ?? []), { ...row, pattern, partAt }]);
 }
 
-const SERVICE: Layout = { groups: ["apps", "extensions"], template: ["spec", "template"] };
-
-const LAYOUTS = new Map<unknown, Layout>([
-  ["Pod", { groups: ["v1"], template: [] }],
-  ["Job", { groups: ["batch"], jobs: () => [["spec"]] }],
-  ["CronJob", { groups: ["batch"], jobs: () => [["spec", "jobTemplate", "spec"]] }],
-  ["JobSet", { groups: ["jobset.x-k8s.io"], jobs: replicatedJobs }],
-  ["ScaledJob", { groups: ["keda.sh", "keda.k8s.io"], jobs: () => [["spec", "jobTargetRef"]] }],
-  ["Deployment", SERVICE],
-  ["StatefulSet", SERVICE],
-  ["DaemonSet", SERVICE],
-]);
+const layoutOf = ({ apiVersion, kind }: { apiVersion?: unknown; kind?: unknown }): Layout | undefined =>
+  LAYOUTS.get(kind)?.find(({ groups }) => typeof apiVersion !== "string" || groups.includes(groupOf(apiVersion)));
 
 /** The API group of an `apiVersion`, or `v1` for the core group. */
 export function groupOf(apiVersion: string): string {
@@ -61,18 +58,16 @@ export const controllerOf = (metadata: Metadata): OwnerReference | undefined =>
 export const containersOf = ({ spec }: Workload): Container[] => [...(spec.initContainers ?? []), ...spec.containers];
 
 /**
- * The workloads in an object: none for other kinds, several for a JobSet.
+ * The workloads in an object: one for each of its Pod templates, and none for other kinds.
  * @throws ShapeError if the path to a Pod spec, or its list of containers, has a field of the wrong type.
  */
 export function workloadsOf(value: unknown): Workload[] {
   if (!isRecord(value)) return [];
-  const layout = LAYOUTS.get(value.kind);
-  if (!layout || (typeof value.apiVersion === "string" && !layout.groups.includes(groupOf(value.apiVersion))))
-    return [];
-  const found = layout.jobs
-    ? layout.jobs(value).map((jobPath) => read(value, [...jobPath, "template"], jobPath))
-    : [read(value, layout.template ?? [])];
-  return found.filter((workload) => workload !== undefined);
+  const layout = layoutOf(value);
+  if (!layout) return [];
+  return pathsAt(value, layout.pattern)
+    .map((path) => read(value, layout, layout.holds === "job" ? [...path, "template"] : path))
+    .filter((workload) => workload !== undefined);
 }
 
 export const DEFAULT_GRACE_SECONDS = 30;
@@ -83,65 +78,64 @@ export function graceSecondsOf({ spec }: { readonly spec?: object }): number {
   return typeof grace === "number" ? grace : DEFAULT_GRACE_SECONDS;
 }
 
+/** Whether its Pods are meant to complete. */
+export function runsToCompletion({ object, kind, part = "", path, spec, job, operator }: Workload): boolean {
+  if (job) return true;
+  if (operator ? operator.servingParts?.includes(part.toLowerCase()) : kind !== "Pod") return false;
+  if (operator?.restartPolicy === "beside")
+    return valueAt(object, [...path.slice(0, -1), "restartPolicy"]) !== "Always";
+  return (operator?.restartPolicy ?? spec.restartPolicy ?? "Always") !== "Always";
+}
+
+/** Where the object has what a path through the Pod template stands for. That differs only for an assembled Pod. */
+export const writtenAt = ({ path: start, placeOf }: Workload, path: Path): Path =>
+  placeOf && start.every((key, index) => key === path[index]) ? placeOf(path.slice(start.length)) : path;
+
 /** The same workload in a changed copy of its object. */
 export function reread(workload: Workload, object: KubeObject): Workload {
-  const changed = read(object, workload.path, workload.job?.path);
+  const layout = layoutOf(workload.object);
+  const changed = layout && read(object, layout, workload.path);
   if (!changed) throw new Error("the changed object has no containers");
   return changed;
 }
 
-function read(object: KubeObject, path: Path, jobPath?: Path): Workload | undefined {
-  const specPath = [...path, "spec"];
-  const spec = recordAt(object, specPath);
-  assertShape(POD_SPEC, spec, specPath);
-  if (!spec.containers) return undefined;
+function read(object: KubeObject, layout: Layout, path: Path): Workload | undefined {
+  const assembled = layout.holds === "spark" ? sparkPodAt(object, path) : undefined;
+  const spec = layout.holds === "spark" ? assembled?.spec : podSpecAt(object, [...path, "spec"]);
+  if (!spec) return undefined;
   const metadata = metadataAt(object, []);
   const name: unknown = metadata.name ?? metadata.generateName;
   return {
     object,
-    kind: object.kind as WorkloadKind,
+    kind: layout.kind,
     name: typeof name === "string" ? name : "",
+    part: partOf(object, path.slice(0, layout.partAt + 1)),
+    operator: layout.operator,
     metadata,
     path,
-    podMetadata: path.length === 0 ? metadata : metadataAt(object, path),
-    spec: spec as unknown as PodSpec,
-    job: jobPath && jobAt(object, jobPath, metadata),
-    malformed: malformedIn(spec as unknown as PodSpec, specPath),
+    placeOf: assembled?.placeOf,
+    podMetadata: assembled?.podMetadata ?? (path.length === 0 ? metadata : metadataAt(object, path)),
+    spec,
+    job: layout.holds === "job" ? jobAt(object, path.slice(0, -1), metadata) : undefined,
+    malformed: malformedIn(spec, assembled?.placeOf ?? ((field) => [...path, ...field])),
   };
+}
+
+function podSpecAt(object: KubeObject, path: Path): PodSpec | undefined {
+  const spec = recordAt(object, path);
+  assertShape(POD_SPEC, spec, path);
+  return spec.containers ? (spec as unknown as PodSpec) : undefined;
+}
+
+/** A map's entry goes by its key, and a list's item by its name. */
+function partOf(object: KubeObject, path: Path): string | undefined {
+  const key = path.at(-1);
+  const name = typeof key === "number" ? valueAt(object, [...path, "name"]) : key;
+  return typeof name === "string" ? name : undefined;
 }
 
 function jobAt(object: KubeObject, path: Path, own: Metadata): Workload["job"] {
   const spec = recordAt(object, path);
   assertShape(JOB_SPEC, spec, path);
   return { path, spec, metadata: path.length === 1 ? own : metadataAt(object, path.slice(0, -1)) };
-}
-
-function metadataAt(object: KubeObject, parent: Path): Metadata {
-  const path = [...parent, "metadata"];
-  const metadata = recordAt(object, path);
-  assertShape(METADATA, metadata, path);
-  return metadata;
-}
-
-/** The object at a path, or an empty object if it is absent. */
-function recordAt(object: KubeObject, path: Path): Record<string, unknown> {
-  let value: unknown = object;
-  for (let depth = 0; depth < path.length; depth++) {
-    value = (value as Record<string | number, unknown>)[path[depth] ?? ""];
-    if (value == null) return {};
-    if (!isRecord(value) && typeof path[depth + 1] !== "number")
-      throw new ShapeError(path.slice(0, depth + 1), "an object");
-  }
-  return value as Record<string, unknown>;
-}
-
-function malformedIn(spec: PodSpec, specPath: Path): Map<Container, ShapeError> {
-  const malformed = new Map<Container, ShapeError>();
-  for (const list of ["initContainers", "containers"] as const) {
-    spec[list]?.forEach((container, index) => {
-      const error = CONTAINER(container) && shapeError(CONTAINER, container, [...specPath, list, index]);
-      if (error) malformed.set(container, error);
-    });
-  }
-  return malformed;
 }

@@ -9,6 +9,7 @@ import type { Path } from "../../base/json.ts";
 import { printable, quote } from "../../base/text.ts";
 import type { Mode } from "../../workload/mode.ts";
 import type { ContainerList } from "../../workload/objects.ts";
+import { writtenAt } from "../../workload/workload.ts";
 import { configFor, type FileKnowledge } from "../../manifests/knowledge.ts";
 import { additionsIn } from "../../manifests/additions.ts";
 import { excerptAt, type SourceLine } from "../../manifests/excerpt.ts";
@@ -114,7 +115,7 @@ function checkManifest(file: string, document: Document, manifest: Manifest, opt
     containers: analysis.containers.map((one) => ({
       name: one.name,
       list: one.list,
-      ...at([...workload.path, "spec", one.list, one.index]),
+      ...at(writtenAt(workload, [...workload.path, "spec", one.list, one.index])),
       verdict: one.verdict,
       evidence: phrasesOf(one),
     })),

@@ -71,13 +71,16 @@ function selectManagers(
 export function policiesOf(workload: Workload, config: Config, fieldManager?: string): BuiltInPolicy[] {
   const index = indexFor(config);
   const found = new Set<BuiltInPolicy>();
-  const { metadata, podMetadata, job } = workload;
+  const { metadata, podMetadata, job, operator, object } = workload;
   for (const { labels, annotations } of new Set([metadata, job?.metadata ?? metadata, podMetadata])) {
     select(index.labels, labels, found);
     select(index.annotations, annotations, found);
   }
-  for (const { apiVersion, kind } of metadata.ownerReferences ?? []) {
-    const owner = `${groupOf(apiVersion ?? "")}/${kind ?? ""}`.toLowerCase();
+  // A custom kind's template gets the policy that its Pods will get.
+  select(index.labels, operator?.podLabels, found);
+  const owners = metadata.ownerReferences ?? [];
+  for (const { apiVersion, kind } of operator ? [...owners, object] : owners) {
+    const owner = `${groupOf(typeof apiVersion === "string" ? apiVersion : "")}/${kind ?? ""}`.toLowerCase();
     for (const [name, policy] of index.owners) if (name === owner) found.add(policy);
   }
   selectManagers(index, metadata, fieldManager, found);

@@ -1,6 +1,6 @@
 // How far the product may go with a workload, given its kind and who made it.
 import { isSidecar, type Container } from "../../workload/objects.ts";
-import { controllerOf, groupOf, type Workload } from "../../workload/workload.ts";
+import { controllerOf, groupOf, runsToCompletion, type Workload } from "../../workload/workload.ts";
 import type { Config } from "./config.ts";
 import type { BuiltInPolicy } from "./controllers.ts";
 import { policiesOf } from "./match-controller.ts";
@@ -52,7 +52,7 @@ export function scopeOf(workload: Workload, config: Config, fieldManager?: strin
 }
 
 function leavesInjected(workload: Workload, { leavesInjected: where, primaryAnnotation }: BuiltInPolicy): boolean {
-  if (where === undefined || neverEnds(workload)) return false;
+  if (where === undefined || !runsToCompletion(workload)) return false;
   if (where === "in-jobs" && !workload.job && !belongsToJob(workload)) return false;
   // The helper is one of the two, so the primary container alone decides the phase.
   return (
@@ -61,9 +61,6 @@ function leavesInjected(workload: Workload, { leavesInjected: where, primaryAnno
     workload.spec.containers.length === 2
   );
 }
-
-const neverEnds = ({ job, kind, spec }: Workload): boolean =>
-  !job && (kind !== "Pod" || (spec.restartPolicy ?? "Always") === "Always");
 
 /** Nobody asks for the logs of init containers in a Pod that has none. */
 const mayAwaitInit = ({ spec }: Workload, { stopsAfterInit }: BuiltInPolicy): boolean =>
@@ -79,9 +76,9 @@ export function belongsToJob({ metadata }: Workload): boolean {
 
 function reachOf(workload: Workload, frameworks: readonly BuiltInPolicy[]): Scope["reach"] {
   if (workload.job) return "all";
-  if (neverEnds(workload)) return "service";
+  if (!runsToCompletion(workload)) return "service";
   if (belongsToJob(workload) || frameworks.some(({ policy }) => policy === "convert")) return "all";
-  return controllerOf(workload.metadata) ? "annotated" : "support-only";
+  return workload.operator || controllerOf(workload.metadata) ? "annotated" : "support-only";
 }
 
 function skips(workload: Workload, policy: BuiltInPolicy): boolean {

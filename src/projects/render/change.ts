@@ -64,7 +64,9 @@ export function placeOf(spec: PodSpec, name: string): { list: ContainerList; ind
 }
 
 /** The container that a path in a workload's object leads into. */
-export function containerAt({ object, path: template }: Workload, path: Path): string | undefined {
+export function containerAt({ object, path: template, placeOf: assembled }: Workload, path: Path): string | undefined {
+  const item = path.findIndex((key) => typeof key === "number");
+  if (assembled) return item < 0 ? undefined : namesOfItems([valueAt(object, path.slice(0, item + 1))])[0];
   const inList = LISTS.some((list) => list === path[template.length + 1]);
   const name = inList ? valueAt(object, [...path.slice(0, template.length + 3), "name"]) : undefined;
   return typeof name === "string" ? name : undefined;
