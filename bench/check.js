@@ -19,7 +19,9 @@ const samples = readdirSync(cases).map((name) => readFileSync(join(cases, name),
 const manifests = (count) =>
   Array.from({ length: count }, (_, i) => samples[i % samples.length].replace(/^ {2}name: .*/m, `  name: job-${i}`));
 
-function time(args) {
+/** `args` may be a function, which prepares the run and is not timed. */
+function time(run) {
+  const args = typeof run === "function" ? run() : run;
   const start = performance.now();
   const { status, stderr } = spawnSync(process.execPath, args, { cwd: ROOT, maxBuffer: Infinity });
   const took = performance.now() - start;
@@ -46,9 +48,32 @@ const { bin } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
 const check = (path) => [bin["native-sidecars"], "check", path];
 
 console.log(`${machine()}\n`);
-console.log("| check on | Median | Compared with | Ratio | Target |\n|---|---|---|---|---|");
-compare("one file, against `node -e 0`", 5, check(join(cases, "sql-proxy.yaml")), ["-e", "0"], ROUNDS * 5);
-compare("one with a script, against `node -e 0`", 5, check(join(cases, "endless-loop.yaml")), ["-e", "0"], ROUNDS * 5);
-compare("5,000 manifests in one file, against the parse", 2, check(large), ["-e", PARSE, large]);
-compare("5,000 files, against the parse", 2, check(files), ["-e", PARSE, files]);
-compare("5,000 manifests, against 500", 12, check(large), check(small));
+console.log("| Run | Median | Compared with | Ratio | Target |\n|---|---|---|---|---|");
+compare("`check` on one file, against `node -e 0`", 5, check(join(cases, "sql-proxy.yaml")), ["-e", "0"], ROUNDS * 5);
+compare(
+  "`check` on one with a script, against `node -e 0`",
+  5,
+  check(join(cases, "endless-loop.yaml")),
+  ["-e", "0"],
+  ROUNDS * 5,
+);
+compare("`check` on 5,000 manifests in one file, against the parse", 2, check(large), ["-e", PARSE, large]);
+compare("`check` on 5,000 files, against the parse", 2, check(files), ["-e", PARSE, files]);
+compare("`check` on 5,000 manifests, against 500", 12, check(large), check(small));
+
+const job = readFileSync(join(ROOT, "examples/migrate-job.yaml"), "utf8");
+const fixJobs = (flag, count) => () => {
+  const path = join(folder, "jobs.yaml");
+  writeFileSync(
+    path,
+    Array.from({ length: count }, (_, i) => job.replace("name: migrate", `name: job-${i}`)).join("---\n"),
+  );
+  return [bin["native-sidecars"], "fix", flag, path];
+};
+compare(
+  "`fix --diff` on 2,000 Jobs in one file, against `--write`",
+  1.5,
+  fixJobs("--diff", 2000),
+  fixJobs("--write", 2000),
+);
+compare("`fix --diff` on 2,000 Jobs, against 500", 4, fixJobs("--diff", 2000), fixJobs("--diff", 500));

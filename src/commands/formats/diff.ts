@@ -1,7 +1,8 @@
-import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import { FILE_HEADERS_ONLY, formatPatch } from "diff";
 import { encode } from "../../disk/encoding.ts";
 import type { Source } from "../../disk/read.ts";
 import { pathWithin } from "./diagnostics.ts";
+import { hunksOf } from "./hunks.ts";
 
 /** A unified diff for `git apply` or `patch -p1`. Neither takes UTF-16, so the diff of such a file is only for reading. */
 export function formatDiff(source: Source, fixed: string): Buffer {
@@ -10,10 +11,7 @@ export function formatDiff(source: Source, fixed: string): Buffer {
   // The texts are compared as bytes, so that the patch holds a byte order mark or a Latin-1 comment just as the file
   // does.
   const bytesOf = (text: string): string => (wide ? Buffer.from(text) : encode({ ...source, text })).toString("latin1");
-  const options = { context: 3, headerOptions: FILE_HEADERS_ONLY };
-  const [before, after] = [bytesOf(source.text), bytesOf(fixed)];
-  return Buffer.from(
-    createTwoFilesPatch(`a/${path}`, `b/${path}`, before, after, undefined, undefined, options),
-    "latin1",
-  );
+  const hunks = hunksOf(bytesOf(source.text), bytesOf(fixed));
+  const names = { oldFileName: `a/${path}`, newFileName: `b/${path}`, oldHeader: undefined, newHeader: undefined };
+  return Buffer.from(formatPatch({ ...names, hunks }, FILE_HEADERS_ONLY), "latin1");
 }
