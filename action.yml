@@ -25,6 +25,9 @@ inputs:
   keep-going:
     description: Whether what cannot be read or rendered is only a warning.
     default: "false"
+  verbose:
+    description: Whether to list each file that was skipped, in place of a count.
+    default: "false"
   render:
     description: Whether to run helm on each chart and kustomize on each kustomization. They must be on the PATH.
     default: "false"
@@ -52,6 +55,7 @@ runs:
         CONFIG: ${{ inputs.config }}
         STRICT: ${{ inputs.strict }}
         KEEP_GOING: ${{ inputs.keep-going }}
+        VERBOSE: ${{ inputs.verbose }}
         RENDER: ${{ inputs.render }}
         VALUES: ${{ inputs.values }}
         SET: ${{ inputs.set }}
@@ -61,6 +65,7 @@ runs:
         if [[ $WATCHER_FINISHES == true ]]; then args+=(--watcher-finishes); fi
         if [[ $STRICT == true ]]; then args+=(--strict); fi
         if [[ $KEEP_GOING == true ]]; then args+=(--keep-going); fi
+        if [[ $VERBOSE == true ]]; then args+=(--verbose); fi
         if [[ $RENDER == true ]]; then args+=(--render); fi
         add_lines() {
           while read -r line; do

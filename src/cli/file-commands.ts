@@ -14,6 +14,7 @@ function addFileCommand(program: Command, name: string, description: string): Co
     .option("--exclude <pattern>", "leave out these paths, written as in .gitignore; may be repeated", collect)
     .option("--only-manifests", "pass over named files that are chart templates or not Kubernetes")
     .option("--keep-going", "only warn of what cannot be read or rendered, unless that is everything")
+    .option("-v, --verbose", "print each container's verdict and evidence, and each file that was skipped")
     .option("--render", "run helm on each chart and kustomize on each kustomization, and judge what they print")
     .option("-f, --values <file>", "with --render, a values file for the charts; may be repeated", collect)
     .option("--set <key=value>", "with --render, a value for the charts; may be repeated", collect)
@@ -28,7 +29,6 @@ export function addFileCommands(program: Command): void {
     .addOption(new Option("--mode <mode>", "the namespace's mode").choices(MODES).default("enforce"))
     .option("--watcher-finishes", "the cluster has watcher.finish, so what the watcher will finish is no error")
     .option("--strict", "fail on warnings too")
-    .option("-v, --verbose", "print each container's verdict and evidence")
     .addHelpText(
       "after",
       `

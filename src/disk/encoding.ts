@@ -22,6 +22,17 @@ const MARKS = [
 /** The byte that is an ellipsis on Windows would read as a line break in Latin-1. */
 const [NEXT_LINE, ELLIPSIS] = ["\u0085", "…"];
 
+export class NotText extends Error {
+  override readonly name = "NotText";
+  /** Enough to search for a word, whatever the width of its characters. */
+  readonly ascii: string;
+
+  constructor(message: string, bytes: Buffer) {
+    super(message);
+    this.ascii = bytes.toString("latin1").replace(/[^\t-~]+/g, "");
+  }
+}
+
 /** Decodes a file so that `encode` gives back the same bytes. */
 export function decode(bytes: Buffer): Decoded {
   const head = bytes.toString("hex", 0, 3);
@@ -29,10 +40,11 @@ export function decode(bytes: Buffer): Decoded {
   const byteOrderMark = Buffer.from(mark?.hex ?? "", "hex");
   const body = bytes.subarray(byteOrderMark.length);
   const guess = mark?.charset ?? unmarkedCharset(body);
-  if (guess !== "utf8" && body.length % 2 !== 0) throw new Error("it is UTF-16 text that ends in half a character");
+  if (guess !== "utf8" && body.length % 2 !== 0)
+    throw new NotText("it is UTF-16 text that ends in half a character", body);
   const charset = guess === "utf8" && !isUtf8(body) ? "latin1" : guess;
   const text = charset === "utf16be" ? Buffer.from(body).swap16().toString("utf16le") : body.toString(charset);
-  if (text.includes("\0")) throw new Error("it is not text in UTF-8 or UTF-16");
+  if (text.includes("\0")) throw new NotText("it is not text in UTF-8 or UTF-16", body);
   return {
     text: charset === "latin1" ? text.replaceAll(NEXT_LINE, ELLIPSIS) : text,
     encoding: { charset, byteOrderMark },

@@ -5,6 +5,16 @@ export interface Position {
   readonly line: number;
 }
 
+/** The problems that a repository may have by the dozen. */
+export type ProblemKind =
+  | "chart-template"
+  | "chart-file"
+  | "kustomize-patch"
+  | "missing-dependencies"
+  | "render-failed"
+  | "unrendered-template"
+  | "broken-yaml";
+
 /** Something about a file itself, as opposed to a finding about a workload in it. */
 export interface FileProblem {
   readonly file: string;
@@ -12,6 +22,7 @@ export interface FileProblem {
   /** An `error` means that something was not read or not written, a `note` that it was skipped on purpose. */
   readonly severity: "error" | "warning" | "note";
   readonly message: string;
+  readonly kind?: ProblemKind;
   /** Some of the input was not judged. With `--keep-going` that is only a warning. */
   readonly unread?: true;
 }

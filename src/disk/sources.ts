@@ -1,5 +1,7 @@
 // Expands the files, folders and globs on a command line, and reads them.
 import { existsSync, realpathSync, statSync } from "node:fs";
+import { NotText } from "./encoding.ts";
+import { needNotParse } from "./foreign.ts";
 import { causeOf, type FileProblem, type ProblemSink } from "./problem.ts";
 import { isFile, reportedNameOf, readSource, STDIN, type Input, type Source } from "./read.ts";
 import { chartOf, isChartTemplates, renderFirst } from "./templates.ts";
@@ -47,7 +49,7 @@ export async function* sourcesOf(
     else if (!(await isPatch?.(input.path))) yield source;
     else {
       const message = "skipped: it is a kustomize patch; --render judges what it builds";
-      if (/containers/i.test(text)) onProblem({ file, severity: "note", message });
+      if (/containers/i.test(text)) onProblem({ file, severity: "note", message, kind: "kustomize-patch" });
       yield { ...source, isPatch: true };
     }
   }
@@ -109,8 +111,14 @@ async function load(input: Input, onProblem: ProblemSink): Promise<Source | unde
     const chart = !source || (path !== STDIN && source.text.includes("{{")) ? chartOf(path) : undefined;
     if (chart === undefined) return source;
     const what = found ? "skipped: it belongs to a Helm chart" : "it is an unrendered Helm template";
-    onProblem({ file, severity: found ? "note" : "error", message: `${what}; ${renderFirst(chart)}` });
+    onProblem({
+      file,
+      severity: found ? "note" : "error",
+      message: `${what}; ${renderFirst(chart)}`,
+      kind: "chart-template",
+    });
   } catch (error) {
+    if (error instanceof NotText && needNotParse({ file, found, text: error.ascii })) return undefined;
     onProblem({ file, severity: "error", message: `cannot read it: ${causeOf(error)}` });
   }
   return undefined;

@@ -14,6 +14,9 @@ export function chartOf(path: string): string | undefined {
   return templates && (relative(".", dirname(templates)) || ".");
 }
 
+export const isInChart = (file: string): boolean =>
+  foldersUpToRepository(dirname(file)).some((folder) => existsSync(join(folder, "Chart.yaml")));
+
 const HELM_ACTION = /\{\{[^{}\n]{0,200}\.(Values|Release|Chart)\b/;
 const TEMPLATE_LINE = /^[ \t]*(\{\{|\{%)/;
 

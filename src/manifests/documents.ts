@@ -3,7 +3,8 @@ import { isList, isRecord, valueAt, type Path } from "../base/json.ts";
 import { ShapeError } from "../base/schema.ts";
 import { quote } from "../base/text.ts";
 import { workloadsOf, type Workload } from "../workload/workload.ts";
-import type { ProblemSink } from "../disk/problem.ts";
+import { looksLikeKubernetes, needNotParse } from "../disk/foreign.ts";
+import type { FileProblem, ProblemSink } from "../disk/problem.ts";
 import { SourceError } from "../yaml/source-error.ts";
 import type { Source } from "../disk/read.ts";
 import { isTemplateError, renderFirst } from "../disk/templates.ts";
@@ -26,24 +27,48 @@ export interface ReadDocument {
 
 export type SourceText = Pick<Source, "file" | "text" | "found" | "isPatch">;
 
-export const looksLikeKubernetes = (text: string): boolean =>
-  /\bapiVersion["']?\s*:/.test(text) && /\bkind["']?\s*:/.test(text);
-
-/** A folder may hold other tools' templates, or JSON with comments. Those would be reported as broken YAML. */
+/** Not worth a parse: lock files and other tools' templates may be large. */
 const belongsToAnotherTool = ({ file, text, found }: SourceText): boolean =>
   found && !looksLikeKubernetes(text) && (/\.json$/i.test(file) || /\{[{%]/.test(text));
 
 /** One document at a time, so that a large file is never in memory as a tree. */
 export function* documentsIn(source: SourceText, onProblem: ProblemSink): Generator<ReadDocument> {
   if (source.isPatch || belongsToAnotherTool(source)) return;
+  yield* needNotParse(source) ? allOrNone(source, onProblem) : eachDocument(source, onProblem);
+}
+
+const isSyntaxError = ({ kind }: FileProblem): boolean => kind === "broken-yaml" || kind === "unrendered-template";
+
+/** Nothing, if a part does not parse. Documents with no workload are dropped, but for one that shows what was read. */
+function allOrNone(source: SourceText, onProblem: ProblemSink): ReadDocument[] {
+  const problems: FileProblem[] = [];
+  const kept: ReadDocument[] = [];
+  for (const it of eachDocument(source, (problem) => problems.push(problem)))
+    if (it.manifests.length > 0 || (it.objects > 0 && kept.length === 0)) kept.push(it);
+  const broken = problems.find(isSyntaxError);
+  if (!broken) {
+    problems.forEach(onProblem);
+    return kept;
+  }
+  const message = "skipped: it lies in a Helm chart and does not parse";
+  if (looksLikeKubernetes(source.text)) onProblem({ ...broken, severity: "note", message, kind: "chart-file" });
+  return [];
+}
+
+function* eachDocument(source: SourceText, onProblem: ProblemSink): Generator<ReadDocument> {
   const { file } = source;
   for (const chunk of splitDocuments(source.text)) {
     const document = tryParse(chunk);
     if (document instanceof SourceError) {
       const { offset } = document;
       const template = isTemplateError(chunk.text, offset);
-      const message = template ? `it is an unrendered template; ${renderFirst()}` : document.message;
-      onProblem({ file, line: lineAt(chunk, offset), severity: "error", message });
+      // A file that was found outside every chart is some other tool's template, which --render would not render.
+      const advice = source.found
+        ? "pipe what it renders into native-sidecars check -, or --exclude it"
+        : renderFirst();
+      const message = template ? `it is an unrendered template; ${advice}` : document.message;
+      const kind = template ? "unrendered-template" : "broken-yaml";
+      onProblem({ file, line: lineAt(chunk, offset), severity: "error", message, kind });
       if (template) return;
       continue;
     }

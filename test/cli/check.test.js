@@ -171,7 +171,7 @@ describe("files", () => {
   });
 
   test("broken and oversized files are named, and the others are still reported", () => {
-    const cwd = folderWith({ "a.yaml": "a: 1\nb:\n\tc: 1\n", "b.yaml": "", "c.yaml": BLOCKED });
+    const cwd = folderWith({ "a.yaml": "apiVersion: v1\nkind:\n\tc: 1\n", "b.yaml": "", "c.yaml": BLOCKED });
     truncateSync(join(cwd, "b.yaml"), 64 * 1024 * 1024 + 1);
     const result = check(["."], { cwd });
     expect([result.status, filesOf(result)]).toEqual([2, ["c.yaml"]]);

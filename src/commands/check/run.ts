@@ -9,7 +9,6 @@ export interface CheckArguments extends FileArguments {
   readonly mode: Mode;
   readonly watcherFinishes?: boolean;
   readonly strict?: boolean;
-  readonly verbose?: boolean;
 }
 
 export async function runCheck(paths: readonly string[], options: CheckArguments, version: string): Promise<number> {
@@ -31,6 +30,7 @@ export async function runCheck(paths: readonly string[], options: CheckArguments
     const documents = log.watching(documentsIn(source, log.addOfInput));
     for (const workload of checkDocuments(source.file, documents, checkOptions)) workloads.push(workload);
   }
+  log.flush();
   const { problems } = log;
   process.stdout.write(await format({ workloads, problems }, options, version));
   const failing = options.strict ? ["error", "warning"] : ["error"];
@@ -50,6 +50,10 @@ async function format(result: CheckResult, options: CheckArguments, version: str
     case "sarif":
       return (await import("../formats/sarif.ts")).formatSarif(result, version);
     case "github":
-      return (await import("../formats/github.ts")).formatGithub(result, process.env.GITHUB_WORKSPACE ?? ".");
+      return (await import("../formats/github.ts")).formatGithub(
+        result,
+        process.env.GITHUB_WORKSPACE ?? ".",
+        options.verbose,
+      );
   }
 }

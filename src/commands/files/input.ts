@@ -18,6 +18,7 @@ export interface FileArguments extends Selection, RenderOptions {
   readonly config?: readonly string[];
   readonly keepGoing?: boolean;
   readonly render?: boolean;
+  readonly verbose?: boolean;
   readonly write?: boolean;
 }
 
@@ -90,7 +91,7 @@ export async function startRun(
         printToStderr(
           "native-sidecars: no workloads found: add --render for the templates and patches that were skipped",
         );
-      else if (workloads === 0)
+      else if (workloads === 0 && !problems.some(({ unread }) => unread))
         printToStderr("native-sidecars: no workloads found: the input has no Job, CronJob or other Pod template");
       return failed ? 1 : 0;
     },

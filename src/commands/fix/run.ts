@@ -1,7 +1,8 @@
 import { checkDocuments, type CheckedWorkload } from "../files/check.ts";
 import { encode, UTF_8 } from "../../disk/encoding.ts";
 import { fixText, type FixOptions } from "../../manifests/fix.ts";
-import { documentsIn, looksLikeKubernetes } from "../../manifests/documents.ts";
+import { looksLikeKubernetes } from "../../disk/foreign.ts";
+import { documentsIn } from "../../manifests/documents.ts";
 import { showPlace, showProblem } from "../../disk/problem.ts";
 import { STDIN_NAME, type Source } from "../../disk/read.ts";
 import type { Project } from "../../projects/render/project.ts";
@@ -33,7 +34,9 @@ export async function runFix(named: readonly string[], options: FixArguments): P
     if (!outcome) return;
     const { remaining, refused } = outcome;
     if (!options.write && !options.diff) printed.push(...outcome.printed);
-    process.stderr.write(formatWorkloads(remaining, { colour: hasColour(process.stderr), verbose: false }));
+    process.stderr.write(
+      formatWorkloads(remaining, { colour: hasColour(process.stderr), verbose: options.verbose === true }),
+    );
     workloads += remaining.length;
     errorsRemain ||= refused || remaining.some(({ findings }) => findings.some(({ severity }) => severity === "error"));
   };
@@ -41,6 +44,7 @@ export async function runFix(named: readonly string[], options: FixArguments): P
   for (const project of run.projects) record(await fixRendered(project, run, options, diffed));
   for await (const source of run.sources) record(await fixFile(source, run, options));
   print(printed);
+  run.log.flush();
   const unread = countUnread(run.log.problems);
   if (unread > 0 && options.keepGoing) printToStderr(`native-sidecars: ${showUnread(unread)}`);
   return run.finish(workloads, errorsRemain);
