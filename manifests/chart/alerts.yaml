@@ -113,7 +113,7 @@ groups:
         # Each of these may also be slow work.
         expr: |-
           sum by (namespace) (max by (namespace, reason) (
-            native_sidecars_pods_hung{reason=~"LikelyHelper|MayStillWork|InitWaiting"}
+            native_sidecars_pods_hung{reason=~"LikelyHelper|MayStillWork|AwaitsController|InitWaiting"}
           )) > 0
         for: 1h
         labels:

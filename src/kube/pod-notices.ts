@@ -13,6 +13,7 @@ const REASONS: Record<Hang["reason"], string> = {
   HelperStillRunning: "PodHung",
   LikelyHelper: "LikelyHelper",
   MayStillWork: "PodMayBeHung",
+  AwaitsController: "PodMayBeHung",
   LostRestartPolicy: "PodStuckInInit",
   SidecarKeepsExiting: "PodStuckInInit",
   InitWaiting: "PodStuckInInit",

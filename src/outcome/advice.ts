@@ -1,7 +1,8 @@
 // What a person can do about a hung Pod today. The command does what the text says, for that Pod and that caller.
-import { quote } from "../base/text.ts";
+import { printable, quote } from "../base/text.ts";
 import { showDuration } from "../base/time.ts";
 import { mayBeStopped } from "./analysis.ts";
+import { stopperOf } from "./controllers-own.ts";
 import { listNames, statedOwnWork, type Hang } from "./hang.ts";
 import type { Inspection } from "./inspection.ts";
 import type { CommandWriter } from "./kubectl.ts";
@@ -41,8 +42,18 @@ const ONLY_REPORTED: Record<Hang["reason"], ((hang: Hang) => string) | undefined
   SidecarKeepsExiting: undefined,
   MayStillWork: ({ lingering }) =>
     `${listNames(lingering.filter(statedOwnWork))} never exits, but may still be at work. See why:`,
-  LostRestartPolicy: () => "It needs restartPolicy: Always, and a new Pod. See why:",
-  InitWaiting: () => "That may be a long step, or a wait that never ends. See which:",
+  AwaitsController: ({ lingering, analysis }) => {
+    const own = lingering.filter((one) => stopperOf(one, analysis));
+    return `It is for ${printable(own.map((one) => stopperOf(one, analysis))[0] ?? "")} to stop ${listNames(own)}. See more:`;
+  },
+  LostRestartPolicy: () =>
+    "It needs restartPolicy: Always, which a CRD, an operator or a webhook may have dropped, and a new Pod. See why:",
+  InitWaiting: ({ earlyCall, mayPass }) => {
+    if (earlyCall) return "Such a call fails until they start in the other order. See how:";
+    return mayPass
+      ? "That may be a long step, or a wait that never ends. See which:"
+      : "It cannot start, or keeps exiting. See why:";
+  },
 };
 
 /**

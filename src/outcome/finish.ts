@@ -33,6 +33,7 @@ function whyLeft(
   { now, helpers = [] }: FinishOptions,
 ): string {
   if (isInInit(hang) && hang.reason !== "SidecarKeepsExiting") return "a wait in Init is only reported";
+  if (hang.reason === "AwaitsController") return "what a controller needs in its Pod is never stopped";
   const doubtful = isInInit(hang)
     ? []
     : hang.lingering.filter((one) => !mayBeStopped(one) && !helpers.includes(one.name));

@@ -7,6 +7,8 @@ import type { OwnWork } from "../detect/blockers.ts";
 import { treatmentOf } from "../detect/treatment.ts";
 import { isStatedWork, type ContainerVerdict } from "../detect/verdict.ts";
 import { analyzeAs, isHelper, judgedRuns, mayBeStopped, type JudgedRun } from "./analysis.ts";
+import { stopperOf } from "./controllers-own.ts";
+import { describeEarlyCall, type EarlyCall } from "./early-call.ts";
 import { hangInInit } from "./init-hang.ts";
 import { awaitedInit, hasStarted, runsOf, startFailureOf, type ContainerRun } from "./runs.ts";
 import { hasEnded, isStopping, type Pod } from "./status.ts";
@@ -16,6 +18,7 @@ export interface Hang {
    * - `HelperStillRunning`: all that outlives the work is certainly a helper with no work of its own.
    * - `LikelyHelper`: nothing but the time that has passed suggests that one of the containers is a helper.
    * - `MayStillWork`: a container that outlives the work never exits, but shows signs of its own work.
+   * - `AwaitsController`: a controller's own container outlives the work, and only that controller is to stop it.
    * - `LostRestartPolicy`: an init container never exits.
    * - `SidecarKeepsExiting`: the work waits for a sidecar that we moved, and that is in a crash loop.
    * - `InitWaiting`: any other wait in `Init`.
@@ -24,6 +27,7 @@ export interface Hang {
     | "HelperStillRunning"
     | "LikelyHelper"
     | "MayStillWork"
+    | "AwaitsController"
     | "LostRestartPolicy"
     | "SidecarKeepsExiting"
     | "InitWaiting";
@@ -34,6 +38,8 @@ export interface Hang {
   readonly since: Date | undefined;
   /** It may yet pass by itself, so it counts only once it has lasted for `afterSeconds`. */
   readonly mayPass: boolean;
+  /** For `InitWaiting`: a call that cannot be answered. */
+  readonly earlyCall?: EarlyCall;
   /** The verdicts on all the Pod's containers, and what they rest on. */
   readonly analysis: Analysis;
 }
@@ -84,6 +90,7 @@ function outlivedWork(
   const doubtful = judged.filter((one) => !mayBeStopped(one));
   if (doubtful.length === 0)
     return { reason: "HelperStillRunning", ...found, mayPass: judged.some((one) => mayExitSoon(one, pod)) };
+  if (doubtful.every((one) => stopperOf(one, analysis))) return { reason: "AwaitsController", ...found, mayPass: true };
   if (doubtful.some(isPlainWork) || finishedWasTheHelper(finished, doubtful)) return undefined;
   return { reason: doubtful.some(statedOwnWork) ? "MayStillWork" : "LikelyHelper", ...found, mayPass: true };
 }
@@ -129,13 +136,16 @@ export function describeHang(hang: Hang): string {
     case "HelperStillRunning":
     case "LikelyHelper":
     case "MayStillWork":
+    case "AwaitsController":
       return `${describeEnd(hang)}, but ${names} still ${hang.lingering.length > 1 ? "run" : "runs"}`;
     case "LostRestartPolicy":
       return `init container ${names} never exits, so the work cannot start`;
     case "SidecarKeepsExiting":
       return `sidecar ${names} keeps exiting, so the work cannot start`;
     case "InitWaiting":
-      return `the Pod is still in Init, where the work waits for ${names}`;
+      return hang.earlyCall
+        ? `the Pod is still in Init, where ${describeEarlyCall(hang.earlyCall)}`
+        : `the Pod is still in Init, where the work waits for ${names}`;
   }
 }
 

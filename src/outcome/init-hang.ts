@@ -1,10 +1,11 @@
 // What a Pod in `Init` waits for, and since when.
-import { instantOf, latest, secondsBetween } from "../base/time.ts";
+import { instantOf, latest } from "../base/time.ts";
 import type { Analysis } from "../detect/analysis.ts";
 import { hasFault } from "../detect/verdict.ts";
 import type { JudgedRun } from "./analysis.ts";
+import { earlyCallIn } from "./early-call.ts";
 import type { Hang } from "./hang.ts";
-import { awaitedInit, hasStarted, lastExit, startFailureOf, type ContainerRun } from "./runs.ts";
+import { awaitedInit, hasStarted, lastExit, secondsRun, startFailureOf, type ContainerRun } from "./runs.ts";
 import { conditionOf, type Pod } from "./status.ts";
 
 export function hangInInit(pod: Pod, runs: readonly JudgedRun[], analysis: Analysis): Hang | undefined {
@@ -24,7 +25,7 @@ export function hangInInit(pod: Pod, runs: readonly JudgedRun[], analysis: Analy
   const workBegan = conditionOf(pod, "Initialized") ?? runs.some((run) => run.part !== "sidecar" && isUnderWay(run));
   if (wasMoved && failure === "CrashLoopBackOff" && !workBegan)
     return { reason: "SidecarKeepsExiting", ...found, since: crashLoopStart(awaited, since), mayPass: false };
-  return { reason: "InitWaiting", ...found, mayPass: failure === undefined };
+  return { reason: "InitWaiting", ...found, mayPass: failure === undefined, earlyCall: earlyCallIn(runs, analysis) };
 }
 
 /** When the kubelet went on to the next entry of `initContainers`. */
@@ -42,12 +43,12 @@ const DOUBLINGS = 5;
  * one after 10 s, 20 s and so on. The Pod's age would not do, since an image may have taken long to pull.
  */
 function crashLoopStart(run: ContainerRun, notBefore: Date | undefined): Date | undefined {
-  const { startedAt, finishedAt } = lastExit(run) ?? {};
-  const last = instantOf(finishedAt);
-  if (last === undefined) return undefined;
+  const exit = lastExit(run);
+  const last = instantOf(exit?.finishedAt);
+  if (!exit || last === undefined) return undefined;
   const restarts = run.status?.restartCount ?? 0;
   const waits = Math.max(0, restarts - 1);
   const doubled = Math.min(waits, DOUBLINGS);
   const backOff = FIRST_BACK_OFF_SECONDS * (2 ** doubled - 1) + MAX_BACK_OFF_SECONDS * (waits - doubled);
-  return latest([notBefore, new Date(last - 1000 * (backOff + restarts * secondsBetween(startedAt, finishedAt)))]);
+  return latest([notBefore, new Date(last - 1000 * (backOff + restarts * secondsRun(exit)))]);
 }

@@ -2,7 +2,7 @@
 import { isSidecar } from "../workload/objects.ts";
 import { conditionOf, hasEnded } from "./status.ts";
 import type { ContainerStatus, LiveContainer, Pod, RestartRule, Termination } from "./status.ts";
-import { secondsBetween } from "../base/time.ts";
+import { instantOf, secondsBetween } from "../base/time.ts";
 
 export interface ContainerRun {
   readonly name: string;
@@ -88,6 +88,23 @@ export const lastExit = ({ status }: ContainerRun): Termination | undefined =>
 export const hasStarted = (run: ContainerRun): boolean =>
   Boolean(run.status?.state?.running ?? lastExit(run) ?? run.status?.restartCount);
 
+/** The runtime could not start its program, so it has no log. The exit's message is all there is. */
+export function couldNotRun(run: ContainerRun): Termination | undefined {
+  const exit = run.status?.state?.running ? undefined : lastExit(run);
+  return exit?.reason === "StartError" || exit?.reason === "ContainerCannotRun" ? exit : undefined;
+}
+
+/** containerd dates the start of a program that never ran to 1970. */
+export const secondsRun = ({ startedAt, finishedAt }: Termination): number =>
+  instantOf(startedAt) === 0 ? 0 : secondsBetween(startedAt, finishedAt);
+
+/** From here on an exit code means a program that could not be run, or a signal. */
+const FIRST_SHELL_CODE = 126;
+
+/** Whether a program may have exited so because it could not connect. Some exit with -1 then. */
+export const mayBeRefusedCall = ({ exitCode, reason }: Termination): boolean =>
+  exitCode !== 0 && reason !== "OOMKilled" && (exitCode < FIRST_SHELL_CODE || exitCode === 255);
+
 /** The kubelet has found no trace of it, and has made up its exit code. */
 export const isUnaccounted = ({ status }: ContainerRun): boolean =>
   status?.state?.terminated?.reason === "ContainerStatusUnknown";
@@ -132,6 +149,6 @@ export function startFailureOf({ status, end }: ContainerRun): string | undefine
   if (cannotStartFor(reason)) return reason;
   // The kubelet backs off from the second exit on. Meanwhile it reports a sidecar as terminated, not as waiting.
   const exit = end || !status?.restartCount ? undefined : status.state?.terminated;
-  const isQuick = exit && secondsBetween(exit.startedAt, exit.finishedAt) < BACK_OFF_RESET_SECONDS;
+  const isQuick = exit && secondsRun(exit) < BACK_OFF_RESET_SECONDS;
   return isQuick ? "CrashLoopBackOff" : undefined;
 }

@@ -2,7 +2,7 @@
 import { printable, quoteWhole } from "../base/text.ts";
 import { helperEntryFor, verdictsWith } from "../detect/remember.ts";
 import type { HelperEntry } from "../detect/scope/config.ts";
-import type { ContainerVerdict } from "../detect/verdict.ts";
+import { isStatedWork, type ContainerVerdict } from "../detect/verdict.ts";
 import { HELPERS, namesIn } from "../workload/annotations.ts";
 import { mayBeStopped } from "./analysis.ts";
 import { statedOwnWork, type Hang } from "./hang.ts";
@@ -16,7 +16,7 @@ export interface Suggestion {
 
 /** The containers that outlive the work, and of which the manifest says neither "helper" nor "work". */
 export const unknownIn = ({ lingering }: Hang): ContainerVerdict[] =>
-  lingering.filter((one) => !mayBeStopped(one) && !statedOwnWork(one));
+  lingering.filter((one) => !mayBeStopped(one) && !statedOwnWork(one) && !isStatedWork(one));
 
 export function suggestionFor(hang: Hang, containers: readonly ContainerVerdict[] = unknownIn(hang)): Suggestion {
   const { analysis } = hang;

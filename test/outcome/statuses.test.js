@@ -15,6 +15,8 @@ test.each([
   ["create-error", { state: "failed", reason: "CreateContainerError", final: false }, "container-cannot-start"],
   ["drain-exit0", { state: "running", reason: "BetweenPods" }, "(pod-stopped)"],
   ["drain-helper-terminating", { state: "running", pod: "b" }, "(pod-stopped)"],
+  ["run-error-sidecar", { state: "failed", reason: "RunContainerError", final: false }, "sidecar-cannot-start"],
+  ["sleep-ignores-term", { state: "succeeded" }, "(harmless-exit-code)"],
   ["success-policy-stale", { state: "running", final: false }, "work-failed"],
   ["suspend-terminating", { state: "pending", reason: "Suspended" }, "(suspended) (pod-stopped)"],
   ["wrong-culprit", { state: "failed", container: "work", exitCode: 2 }, "work-failed"],

@@ -6,7 +6,16 @@ import { explainJob, summary } from "./explain.js";
 import { at, backingOff, exited, podWith, running, waiting } from "./pods.js";
 
 function why(pod, minutes = 30) {
-  const answer = explainJob({ job: job([WORK], { metadata: { creationTimestamp: at(0) } }), pods: [pod] }, minutes);
+  const answer = explainJob(
+    {
+      job: job(pod.spec.containers, {
+        initContainers: pod.spec.initContainers,
+        metadata: { creationTimestamp: at(0) },
+      }),
+      pods: [pod],
+    },
+    minutes,
+  );
   return { ...answer, ids: summary(answer.causes), text: JSON.stringify(answer.causes) };
 }
 

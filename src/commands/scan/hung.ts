@@ -72,7 +72,15 @@ export function hungPods({ optionsFor, cli }: Judging, observe: (pod: Pod) => Pr
   function groupFor(group: Group, { hang, advice, inspection }: Diagnosis): HungGroup {
     const containers = hang.lingering.map(({ name }) => name);
     const images = sharedList(imagesIn(hang));
-    const seen = [hang.reason, advice.about?.reason, inspection?.state, inspection?.sign, ...containers, ...images];
+    const seen = [
+      hang.reason,
+      hang.earlyCall?.server.name,
+      advice.about?.reason,
+      inspection?.state,
+      inspection?.sign,
+      ...containers,
+      ...images,
+    ];
     // A number stands for the long part, which many groups have in common.
     const key = [keyOf(group), numberOf(seen.join(" "))].join(" ");
     const found = groups.get(key) ?? {

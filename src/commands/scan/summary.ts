@@ -12,6 +12,7 @@ const KINDS: Record<Hang["reason"], string> = {
   HelperStillRunning: "helper",
   LikelyHelper: "likely helper",
   MayStillWork: "may be at work",
+  AwaitsController: "controller's own",
   LostRestartPolicy: "blocks Init",
   SidecarKeepsExiting: "keeps exiting",
   InitWaiting: "waits in Init",

@@ -2,11 +2,15 @@ import type { Knowledge } from "../../detect/analysis.ts";
 import type { InspectorSettings } from "../../inspection/inspector.ts";
 import type { Mode } from "../../workload/mode.ts";
 import type { CommandWriter, Kubectl } from "../kubectl.ts";
+import type { Job } from "../status.ts";
 
 export type CauseId =
   | "helper-still-running"
   | "likely-helper"
   | "may-still-work"
+  | "awaits-controller"
+  | "kept-container"
+  | "dials-later-container"
   | "started-too-early"
   | "finished"
   | "helper-not-stopped"
@@ -73,4 +77,6 @@ export interface WhyContext extends Knowledge {
   readonly kubectl: Kubectl;
   readonly cli: CommandWriter;
   readonly namespace: string;
+  /** The Job of the Pod in question, if it is at hand. */
+  readonly job?: Job;
 }

@@ -4,13 +4,14 @@ import { printable, quote } from "../../base/text.ts";
 import { graceSecondsOf } from "../../workload/workload.ts";
 import { analyzeAs, isHelper } from "../analysis.ts";
 import { podOutcome, wasFinished } from "../pod.ts";
-import { isWork, lastExit, runsOf, type ContainerRun } from "../runs.ts";
+import { couldNotRun, isWork, lastExit, runsOf, type ContainerRun } from "../runs.ts";
 import { nameOf, type Pod } from "../status.ts";
 import { unstoppedIn } from "../unstopped.ts";
 import { latest, secondsBetween, showDuration } from "../../base/time.ts";
 import type { Cause, WhyContext } from "./cause.ts";
-import { makeNative } from "./lingering.ts";
-import { logsCommand } from "./waiting.ts";
+import { deafSidecarRemedy } from "./deaf-sidecar.ts";
+import { makeNative, nativeRemedy } from "./make-native.ts";
+import { logsCommand, MEND_COMMAND } from "./waiting.ts";
 
 const SIGKILL = 137;
 const SIGTERM = 143;
@@ -87,19 +88,24 @@ function killedByProbe(pod: Pod, runs: readonly ContainerRun[], context: WhyCont
 function failure(pod: Pod, context: WhyContext): Cause[] {
   const { state, final, reason, message, container } = podOutcome(pod, context);
   if (state !== "failed" || !final) return [];
-  const verdict = analyzeAs("Pod", pod, context)?.containers.find(({ name }) => name === container);
+  const cause = { id: "work-failed", severity: "problem", container } as const;
+  const failed = `The Pod failed (${printable(reason)}): ${message}.`;
+  const refusal = runsOf(pod).flatMap((run) => (run.name === container && couldNotRun(run)) || [])[0];
+  if (refusal?.message) return [{ ...cause, message: `${failed} ${printable(refusal.message)}`, remedy: MEND_COMMAND }];
+  const analysis = analyzeAs("Pod", pod, context);
+  const verdict = analysis?.containers.find(({ name }) => name === container);
   const remedy =
-    verdict && isHelper(verdict)
-      ? `It is a helper, and its exit code counts only because it is in containers. ${makeNative(verdict.name)}`
+    analysis && verdict?.list === "containers" && isHelper(verdict)
+      ? `It is a helper, and its exit code counts only because it is in containers. ${nativeRemedy(verdict, analysis, context)}`
       : "Read its log for the cause.";
   // An eviction or a refusal by the kubelet can fail a Pod in which no container has a log.
   const look =
-    container === undefined
+    container === undefined || refusal
       ? context.kubectl("describe", "-n", context.namespace, `pod/${nameOf(pod)}`)
       : logsCommand(pod, container, context);
-  const cause = { id: "work-failed", severity: "problem", container, snippets: [look] } as const;
-  const advice = REMEDIES.get(reason) ?? (container === undefined ? "Read its Events for the cause." : remedy);
-  return [{ ...cause, message: `The Pod failed (${printable(reason)}): ${message}.`, remedy: advice }];
+  const advice =
+    REMEDIES.get(reason) ?? (container === undefined || refusal ? "Read its Events for the cause." : remedy);
+  return [{ ...cause, message: failed, remedy: advice, snippets: [look] }];
 }
 
 function stoppedSidecars(pod: Pod, runs: readonly ContainerRun[], context: WhyContext): Cause[] {
@@ -114,15 +120,15 @@ function stoppedSidecars(pod: Pod, runs: readonly ContainerRun[], context: WhyCo
     if (exit.exitCode === SIGTERM)
       return [{ ...cause, message: `${harmless} It was stopped with SIGTERM.`, remedy: "Nothing needs to change." }];
     if (exit.exitCode !== SIGKILL) return [];
+    const analysis = analyzeAs("Pod", pod, context);
+    const verdict = analysis?.containers.find((one) => one.name === name);
     const seconds = secondsBetween(workEnded, exit.finishedAt);
     const wasted = seconds > 0 ? ` ${showDuration(seconds)}` : "";
     return [
       {
         ...cause,
         message: `${harmless} But it ignored SIGTERM, so the Pod waited${wasted} to kill it (the grace period is ${grace}).`,
-        remedy:
-          "A shell that is PID 1 ignores SIGTERM: start the program with exec, or add a trap. " +
-          "Or lower terminationGracePeriodSeconds.",
+        remedy: deafSidecarRemedy(analysis && verdict && analysis.pod.processOf(verdict), pod),
       },
     ];
   });

@@ -9,11 +9,13 @@ import { isOwnedBy, nameOf, newestFirst } from "../status.ts";
 import type { BatchKind, CronJob, Job, LiveObject, Pod } from "../status.ts";
 import type { Cause, CauseId, WhyContext, Coverage } from "./cause.ts";
 import { exitCauses } from "./exits.ts";
+import { earlyCallCauses } from "./init.ts";
 import { jobCauses, podsRefused, scheduleCauses, suspended } from "./jobs.ts";
-import { skippedBy, skippedCauses, stoppingCause } from "./left-alone.ts";
-import { lingeringCauses, restartCauses } from "./lingering.ts";
+import { keptCauses, skippedBy, skippedCauses, stoppingCause } from "./left-alone.ts";
+import { lingeringCauses } from "./lingering.ts";
 import { namespaceCauses } from "./namespace.ts";
 import { obstacleCauses } from "./next-step.ts";
+import { restartCauses } from "./restarts.ts";
 import { tooEarlyCauses } from "./too-early.ts";
 import { waitingCauses } from "./waiting.ts";
 
@@ -63,9 +65,19 @@ function distinct(causes: readonly Cause[]): Cause[] {
   return [...byKey.values()].filter((cause) => cause.id !== "harmless-exit-code" || !wasMatched(cause));
 }
 
-const FINDERS = [lingeringCauses, waitingCauses, exitCauses, tooEarlyCauses, restartCauses, skippedCauses];
+const FINDERS = [
+  lingeringCauses,
+  keptCauses,
+  earlyCallCauses,
+  waitingCauses,
+  exitCauses,
+  tooEarlyCauses,
+  restartCauses,
+  skippedCauses,
+];
 
-function podCauses(pod: Pod, { observed }: Surroundings, context: WhyContext): Cause[] {
+function podCauses(pod: Pod, { observed, jobs }: Surroundings, given: WhyContext): Cause[] {
+  const context = { ...given, job: jobs.find((candidate) => isOwnedBy(pod, candidate)) };
   // The reader will name the object, so nothing waits for the watcher's delay.
   const diagnosis = diagnose(pod, { ...context, delaySeconds: 0, asker: "names-pod" }, observed?.get(pod));
   const causes = [...FINDERS.flatMap((find) => find(pod, context, diagnosis)), ...obstacleCauses(diagnosis)];
@@ -112,10 +124,16 @@ function explainRun(job: Job, surroundings: Surroundings, context: WhyContext): 
 const isHung = ({ outcome, causes }: Answer): boolean =>
   causes.filter(isProblem).some(({ id }) => LINGERING.has(id) || (!outcome.final && !PAST.has(id)));
 
-const LINGERING = new Set<CauseId>(["helper-still-running", "likely-helper", "may-still-work"]);
+const LINGERING = new Set<CauseId>(["helper-still-running", "likely-helper", "may-still-work", "awaits-controller"]);
 
-/** Causes that lie in an attempt that is over, and hold nothing up. */
-const PAST = new Set<CauseId>(["work-failed", "kill-switch-probe", "refused-by-kubelet", "helper-not-stopped"]);
+/** Causes that lie in an attempt that is over, and hold nothing up, or that only explain another cause. */
+const PAST = new Set<CauseId>([
+  "dials-later-container",
+  "work-failed",
+  "kill-switch-probe",
+  "refused-by-kubelet",
+  "helper-not-stopped",
+]);
 
 function explainJob(job: Job, surroundings: Surroundings, context: WhyContext): Answer {
   const run = explainRun(job, surroundings, context);

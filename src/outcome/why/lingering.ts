@@ -1,25 +1,21 @@
 // Why a Pod goes on after its work has ended.
-import { quote } from "../../base/text.ts";
+import { printable, quote } from "../../base/text.ts";
 import { secondsBetween, showDuration } from "../../base/time.ts";
+import type { Analysis } from "../../detect/analysis.ts";
 import { phrasesOf } from "../../detect/evidence/evidence.ts";
-import { canRemoveWorkaround } from "../../detect/removal.ts";
 import { treatmentOf } from "../../detect/treatment.ts";
 import type { ContainerVerdict } from "../../detect/verdict.ts";
 import { whyItStays } from "../../rules/remedies.ts";
-import { HELPERS } from "../../workload/annotations.ts";
-import { analyzeAs, mayBeStopped } from "../analysis.ts";
+import { mayBeStopped } from "../analysis.ts";
+import { stopperOf } from "../controllers-own.ts";
 import type { Diagnosis } from "../diagnosis.ts";
 import { describeHang, isInInit, listNames, statedOwnWork } from "../hang.ts";
-import { podOutcome } from "../pod.ts";
-import { runsOf } from "../runs.ts";
-import { hasEnded, type Pod } from "../status.ts";
+import type { Pod } from "../status.ts";
 import { showAnnotation, showConfig, suggestionFor, unknownIn } from "../suggestion.ts";
 import type { Cause, WhyContext } from "./cause.ts";
+import { nativeRemedy } from "./make-native.ts";
 import { finishStep } from "./next-step.ts";
 import { logsCommand } from "./waiting.ts";
-
-export const makeNative = (name: string): string =>
-  `Move ${quote(name)} to initContainers with restartPolicy: Always, as "native-sidecars fix" does.`;
 
 /** A Job's template is immutable, so no change to a manifest reaches the run that hangs. */
 const NEXT_RUNS = "For later runs, change the manifest.";
@@ -37,8 +33,9 @@ export function lingeringCauses(pod: Pod, context: WhyContext, diagnosis: Diagno
   };
   const unknown = unknownIn(hang);
   return [
-    ...hang.lingering.filter(mayBeStopped).map((one) => stillRunning(one, pod, diagnosis, common, context)),
+    ...hang.lingering.filter(mayBeStopped).map((one) => stillRunning(one, diagnosis, common, context)),
     ...hang.lingering.filter(statedOwnWork).map((one) => mayStillWork(one, pod, common, context)),
+    ...hang.lingering.flatMap((one) => awaitsController(one, hang.analysis, common)),
     ...(unknown.length > 0 ? [likelyHelper(unknown, diagnosis, common, context)] : []),
   ];
 }
@@ -46,18 +43,12 @@ export function lingeringCauses(pod: Pod, context: WhyContext, diagnosis: Diagno
 const withEvidence = (message: string, one: ContainerVerdict) =>
   `${message} ${quote(one.name)} ${phrasesOf(one).join(" and ")}.`;
 
-function stillRunning(
-  one: ContainerVerdict,
-  pod: Pod,
-  diagnosis: Diagnosis,
-  common: Common,
-  context: WhyContext,
-): Cause {
+function stillRunning(one: ContainerVerdict, diagnosis: Diagnosis, common: Common, context: WhyContext): Cause {
   const { severity } = common;
   const message = withEvidence(common.message, one);
   const cause = { id: "helper-still-running", severity, container: one.name, message } as const;
   if (severity === "note") return { ...cause, remedy: "Wait: it may yet exit, or other work may still be running." };
-  const remedy = `${NEXT_RUNS} ${remedyFor(one, pod, context)}`;
+  const remedy = `${NEXT_RUNS} ${nativeRemedy(one, diagnosis.hang.analysis, context)}`;
   const convertible = treatmentOf(one).move !== "never";
   // Beside a container that may be work, there is nothing to finish.
   const step = diagnosis.hang.reason === "HelperStillRunning" ? finishStep(diagnosis, context) : undefined;
@@ -65,22 +56,19 @@ function stillRunning(
   return { ...cause, remedy: `${remedy} ${step.text}`, snippets: [step.command], convertible };
 }
 
-function remedyFor(one: ContainerVerdict, pod: Pod, context: WhyContext): string {
-  const { name, role } = one;
-  if (one.verdict === "stopped-helper" && one.workaround.strength !== "hint") {
-    const analysis = analyzeAs("Pod", pod, context);
-    const how =
-      analysis && canRemoveWorkaround(name, analysis)
-        ? 'see "native-sidecars fix --remove-workarounds"'
-        : `take it out by hand, and annotate the Pod template with ${HELPERS}: ${quote(name)}`;
-    return `Replace the workaround, which has not stopped it, with a native sidecar: ${how}.`;
-  }
-  if (one.verdict !== "helper")
-    return `Nothing has stopped it. To have it made a sidecar, annotate the Pod template with ${HELPERS}: ${quote(name)}.`;
-  const stays = whyItStays(one);
-  if (stays) return stays.remedy;
-  const oftenInjected = role === "mesh" || role === "secrets";
-  return oftenInjected ? `${makeNative(name)} If it is injected, have the webhook convert the Pods.` : makeNative(name);
+function awaitsController(one: ContainerVerdict, analysis: Analysis, { severity, message }: Common): Cause[] {
+  const stopper = stopperOf(one, analysis);
+  if (stopper === undefined) return [];
+  const [controller, name] = [printable(stopper), quote(one.name)];
+  const { invocations } = analysis.pod.processOf(one).behaviour;
+  const onlyWaits = invocations.length > 0 && invocations.every(({ activity }) => activity === "quiet");
+  const leftOver = onlyWaits ? ` Once ${controller} has given the run up, the Pod is only left over, and can go.` : "";
+  const remedy =
+    severity === "note"
+      ? `Wait: ${controller} may yet stop it.`
+      : `Look at this run in ${controller}, whose log should say why it has not stopped ${name}: it may have lost track of the Pod, or been refused an exec. Retry or end the run there.${leftOver}`;
+  const kept = `${name} keeps the Pod Running until ${controller} stops it. It is left alone, because ${controller} may still read results from it.`;
+  return [{ id: "awaits-controller", severity, container: one.name, message: `${message} ${kept}`, remedy }];
 }
 
 function mayStillWork(one: ContainerVerdict, pod: Pod, { severity, message }: Common, context: WhyContext): Cause {
@@ -115,27 +103,4 @@ function likelyHelper(unknown: ContainerVerdict[], diagnosis: Diagnosis, common:
       `in your manifest, ${config ? "or the config entry " : ""}says so for later runs.${step && caveat ? ` ${caveat}.` : ""}`,
     snippets: [step?.command, showAnnotation(suggestion), config].filter((snippet) => snippet !== undefined),
   };
-}
-
-export function restartCauses(pod: Pod, context: WhyContext): Cause[] {
-  if (pod.spec?.restartPolicy !== "Always" || hasEnded(pod)) return [];
-  const outcome = podOutcome(pod, context);
-  const restarted = outcome.reason === "RestartPolicyAlways";
-  const inits = runsOf(pod).filter(({ part }) => part === "init");
-  const sentences = [
-    "The Pod has restartPolicy: Always, so it never completes: a container that exits is started again.",
-    restarted && `That is what happens to ${quote(outcome.container ?? "")}, which exited with code 0.`,
-    `Its init containers${inits.length > 0 ? ` (${listNames(inits)})` : ""} do not run again when a container restarts.`,
-  ];
-  return [
-    {
-      id: "restart-policy-always",
-      severity: restarted ? "problem" : "note",
-      container: restarted ? outcome.container : undefined,
-      message: sentences.filter(Boolean).join(" "),
-      remedy:
-        "For work that ends, use a Job, or restartPolicy: Never or OnFailure. " +
-        "Put a step that each restart needs in the container's own command.",
-    },
-  ];
 }

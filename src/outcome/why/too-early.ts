@@ -7,7 +7,7 @@ import { mayBeWork } from "../../detect/verdict.ts";
 import { WAIT_FOR } from "../../workload/annotations.ts";
 import { analyzeAs, isHelper, judgedRuns, type JudgedRun } from "../analysis.ts";
 import { listNames } from "../hang.ts";
-import { lastExit, runsOf, type ContainerRun } from "../runs.ts";
+import { lastExit, mayBeRefusedCall, runsOf, type ContainerRun } from "../runs.ts";
 import type { Pod, Termination } from "../status.ts";
 import type { Cause, WhyContext } from "./cause.ts";
 
@@ -16,15 +16,12 @@ const QUICK_FAILURE_SECONDS = 15;
 const HELPER_START_SECONDS = 60;
 /** The work does not connect to these. */
 const NOT_NEEDED_AT_START: ReadonlySet<Role | undefined> = new Set(["shipper", "exporter", "idle"] as const);
-/** From here on an exit code means a program that could not be run, or a signal. */
-const FIRST_SHELL_CODE = 126;
 
 function quickFailure(run: ContainerRun): Termination | undefined {
   const exit = lastExit(run);
-  if (!exit?.startedAt || !exit.finishedAt || exit.exitCode === 0) return undefined;
+  if (!exit?.startedAt || !exit.finishedAt) return undefined;
   const isQuick = secondsBetween(exit.startedAt, exit.finishedAt) <= QUICK_FAILURE_SECONDS;
-  // Some programs exit with -1 when they cannot connect.
-  return isQuick && (exit.exitCode < FIRST_SHELL_CODE || exit.exitCode === 255) ? exit : undefined;
+  return isQuick && mayBeRefusedCall(exit) ? exit : undefined;
 }
 
 export function tooEarlyCauses(pod: Pod, context: WhyContext): Cause[] {

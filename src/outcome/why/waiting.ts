@@ -3,16 +3,26 @@ import { printable, quote } from "../../base/text.ts";
 import { phrasesOf } from "../../detect/evidence/evidence.ts";
 import type { Diagnosis } from "../diagnosis.ts";
 import { podOutcome } from "../pod.ts";
-import { awaitedInit, lastExit, runsOf, startFailureOf, type ContainerRun } from "../runs.ts";
-import { hasEnded, isStopping, nameOf, type Pod } from "../status.ts";
+import { awaitedInit, couldNotRun, lastExit, runsOf, startFailureOf, type ContainerRun } from "../runs.ts";
+import { hasEnded, isStopping, jobOf, nameOf, type Pod } from "../status.ts";
 import { secondsBetween, showDuration } from "../../base/time.ts";
 import type { Cause, WhyContext } from "./cause.ts";
+import { lostPolicyRemedy } from "./init.ts";
 import { finishStep } from "./next-step.ts";
 
 export const logsCommand = (pod: Pod, container: string, { kubectl, namespace }: WhyContext): string =>
   kubectl("logs", "-n", namespace, `pod/${nameOf(pod)}`, "-c", container);
 
-const DEADLINE = "Give the Job an activeDeadlineSeconds, since its Pod would otherwise wait for ever.";
+/** With a space in front. A Pod that is not meant to end has no use for a deadline. */
+function deadline(pod: Pod, { job }: WhyContext): string {
+  if (pod.spec?.restartPolicy === "Always" || (job ?? pod).spec?.activeDeadlineSeconds != null) return "";
+  return job || jobOf(pod)
+    ? " Give the Job an activeDeadlineSeconds, since its Pod would otherwise wait for ever."
+    : " Give the Pod an activeDeadlineSeconds, since it would otherwise wait for ever.";
+}
+
+export const MEND_COMMAND =
+  "Its program never ran, so it has no log. Check that its command is in the image and may be executed, and its mounts.";
 
 /** By the kubelet's reason for waiting. */
 const MENDS = [
@@ -45,27 +55,43 @@ export function waitingCauses(pod: Pod, context: WhyContext, diagnosis: Diagnosi
 }
 
 function cannotStart(pod: Pod, run: ContainerRun, context: WhyContext, diagnosis?: Diagnosis): Cause {
-  const reason = startFailureOf(run) ?? "";
   const sidecar = run.part === "sidecar";
-  const subject = `${sidecar ? "Sidecar" : "Container"} ${quote(run.name)}`;
-  const id = sidecar ? "sidecar-cannot-start" : "container-cannot-start";
-  const cause = { id, severity: "problem", container: run.name } as const;
-  if (reason === "CrashLoopBackOff") return { ...cause, ...keepsExiting(subject, pod, run, context, diagnosis) };
-  const detail = run.status?.state?.waiting?.message;
-  const mend = MENDS.find(([pattern]) => pattern.test(reason))?.[1] ?? "Check its command, mounts and hooks.";
-  const message = `${subject} cannot start (${reason})${detail ? `: ${printable(detail)}` : "."}`;
-  return { ...cause, message, remedy: `${mend} ${DEADLINE}` };
-}
-
-function keepsExiting(subject: string, pod: Pod, run: ContainerRun, context: WhyContext, diagnosis?: Diagnosis) {
-  const exit = `exit code ${lastExit(run)?.exitCode ?? "unknown"}, restarts: ${run.status?.restartCount ?? 0}`;
   const holdsThePod = diagnosis?.hang.reason === "SidecarKeepsExiting" && diagnosis.hang.lingering[0].name === run.name;
   const advice = holdsThePod ? finishStep(diagnosis, context) : undefined;
-  const endless = run.part === "sidecar" ? ` A sidecar is restarted without end. ${advice?.text ?? DEADLINE}` : "";
+  const next = advice ? ` ${advice.text}` : deadline(pod, context);
+  const hasRun = startFailureOf(run) === "CrashLoopBackOff" && !couldNotRun(run);
+  const { problem, remedy, look } = (hasRun ? keepsExiting : neverRuns)(pod, run, next, context);
+  const snippets = [look, advice?.command].filter((snippet) => snippet !== undefined);
   return {
-    message: `${subject} keeps exiting (CrashLoopBackOff, ${exit}).`,
-    remedy: `Read its log for the cause.${endless}`,
-    snippets: [logsCommand(pod, run.name, context), ...(advice ? [advice.command] : [])],
+    id: sidecar ? "sidecar-cannot-start" : "container-cannot-start",
+    severity: "problem",
+    container: run.name,
+    message: `${sidecar ? "Sidecar" : "Container"} ${quote(run.name)} ${problem}`,
+    remedy,
+    ...(snippets.length > 0 && { snippets }),
+  };
+}
+
+function keepsExiting(pod: Pod, run: ContainerRun, next: string, context: WhyContext) {
+  const exit = `exit code ${lastExit(run)?.exitCode ?? "unknown"}, restarts: ${run.status?.restartCount ?? 0}`;
+  return {
+    problem: `keeps exiting (CrashLoopBackOff, ${exit}).`,
+    remedy: `Read its log for the cause.${run.part === "sidecar" ? ` A sidecar is restarted without end.${next}` : ""}`,
+    look: logsCommand(pod, run.name, context),
+  };
+}
+
+function neverRuns(pod: Pod, run: ContainerRun, next: string, { kubectl, namespace }: WhyContext) {
+  const waiting = startFailureOf(run) ?? "";
+  // Between two attempts the kubelet says no more than CrashLoopBackOff, and the runtime's error is in the last exit.
+  const isLoop = waiting === "CrashLoopBackOff";
+  const refusal = isLoop || waiting === "RunContainerError" ? couldNotRun(run) : undefined;
+  const { reason = waiting, message = refusal?.message } = (isLoop ? refusal : run.status?.state?.waiting) ?? {};
+  const mend = refusal ? MEND_COMMAND : MENDS.find(([pattern]) => pattern.test(reason))?.[1];
+  return {
+    problem: `cannot start (${reason})${message ? `: ${printable(message)}` : "."}`,
+    remedy: `${mend ?? "Check its command, mounts and hooks."}${message ? "" : " The Pod's Events have the error."}${next}`,
+    look: message ? undefined : kubectl("describe", "-n", namespace, `pod/${nameOf(pod)}`),
   };
 }
 
@@ -77,7 +103,7 @@ function notStarted(pod: Pod, { name, container, status }: ContainerRun, context
     severity: seconds >= context.afterSeconds || status?.restartCount ? "problem" : "note",
     container: name,
     message: `Sidecar ${quote(name)} runs, but its ${gate} after ${showDuration(seconds)}, and the work waits for it.`,
-    remedy: `Check that it needs no later container, and that a probed port is not bound to loopback. ${DEADLINE}`,
+    remedy: `Check that it needs no later container, and that a probed port is not bound to loopback.${deadline(pod, context)}`,
     snippets: [logsCommand(pod, name, context)],
   };
 }
@@ -94,8 +120,7 @@ function awaitedToExit(pod: Pod, { name, status }: ContainerRun, context: WhyCon
       severity: "problem",
       container: name,
       message: `${waits} and will never exit: it ${phrasesOf(lost).join(" and ")}, but has no restartPolicy: Always.`,
-      remedy:
-        'Add restartPolicy: Always to it in the manifest, as "native-sidecars fix" does. Only a new Job can have it.',
+      remedy: lostPolicyRemedy(lost, diagnosis.hang.analysis, context),
     };
   }
   return {
@@ -103,9 +128,11 @@ function awaitedToExit(pod: Pod, { name, status }: ContainerRun, context: WhyCon
     severity: seconds >= context.afterSeconds ? "problem" : "note",
     container: name,
     message: `${waits}, and nothing after it starts until it exits.`,
-    remedy:
-      "Read its log to see what it waits for. If that is a later container of this Pod, make that one a sidecar " +
-      "and put it first. If it is itself meant to keep running, give it restartPolicy: Always.",
+    remedy: diagnosis?.hang.earlyCall
+      ? "Read its log to see what it waits for."
+      : "Read its log to see what it waits for. If that is a later container of this Pod, make that one a sidecar " +
+        "and put it first. If it is itself meant to keep running, give it restartPolicy: Always. If the source has " +
+        "that already, a CRD, an operator or a webhook that is older than that field may have dropped it.",
     snippets: [logsCommand(pod, name, context)],
   };
 }
