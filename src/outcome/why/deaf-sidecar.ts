@@ -6,7 +6,8 @@ import type { Pod } from "../status.ts";
 
 const NO_HANDLER = "has no handler for SIGTERM, so neither exec nor a trap alone stops it";
 const NEEDS_INIT = "A program with no handler for SIGTERM needs an init such as tini as PID 1.";
-const SLOW = "If it only needs longer to stop, raise terminationGracePeriodSeconds. If it has nothing to save, lower that.";
+const SLOW =
+  "If it only needs longer to stop, raise terminationGracePeriodSeconds. If it has nothing to save, lower that.";
 const TRAP = "trap 'kill $! 2>/dev/null; wait; exit 0' TERM";
 
 const INIT = /^(\S*\/)?(tini(-static)?|dumb-init|docker-init|catatonit)\s/;
@@ -17,7 +18,8 @@ export function deafSidecarRemedy(process: Process | undefined, { spec }: Pod): 
   const hook = process?.container.lifecycle?.preStop
     ? "SIGTERM comes only after its preStop hook, which uses up the same grace period, so see first that the hook ends. "
     : "";
-  const isFirst = process && !spec?.shareProcessNamespace && !spec?.hostPID && !INIT.test(commandTextOf(process.container));
+  const isFirst =
+    process && !spec?.shareProcessNamespace && !spec?.hostPID && !INIT.test(commandTextOf(process.container));
   return `${hook}${isFirst ? cureForPid1(process) : SLOW}`;
 }
 
