@@ -42,7 +42,7 @@ export function previewProjects(projects: readonly Project[], preview: (renderin
     if (length < MAX_KEPT_LENGTH) kept.set(project, { renderings, problems });
     for (const rendering of renderings ?? []) {
       preview(rendering);
-      length += rendering.text.length;
+      for (const { document } of rendering.documents) length += document.text.length;
     }
   }
   return {

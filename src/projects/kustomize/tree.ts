@@ -4,6 +4,7 @@ import { isList, valueAt, type Path } from "../../base/json.ts";
 import type { Workload } from "../../workload/workload.ts";
 import { isFile, kustomizationIn } from "../../disk/read.ts";
 import { documentsIn } from "../../manifests/documents.ts";
+import { withoutCrds } from "../render/crds.ts";
 import type { Workspace } from "../render/workspace.ts";
 import type { Document } from "../../yaml/document.ts";
 import {
@@ -72,7 +73,7 @@ export function treeOf(workspace: Workspace, file: string): Tree {
 }
 
 function resourcesIn(workspace: Workspace, file: string): Resource[] {
-  const text = textOrEmpty(workspace, file);
+  const text = withoutCrds(textOrEmpty(workspace, file));
   if (!text.includes("containers")) return [];
   return [...documentsIn({ file, text, found: true }, () => undefined)].flatMap(({ document, manifests }) =>
     manifests.map(({ workload, path }) => ({

@@ -5,6 +5,7 @@ import type { Workload } from "../../workload/workload.ts";
 import type { Position, ProblemSink } from "../../disk/problem.ts";
 import { documentsIn, type ReadDocument } from "../../manifests/documents.ts";
 import type { Change } from "./change.ts";
+import { withCrdsDigested } from "./crds.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** What one run of helm or kustomize printed. */
@@ -50,10 +51,16 @@ export class Refusal extends Error {
 }
 
 export const readRendered = (file: string, text: string, onProblem?: ProblemSink): ReadDocument[] => [
-  ...documentsIn({ file, text, found: false }, ({ line, message, ...problem }) =>
-    onProblem?.({ ...problem, message: `in line ${line} of what it renders: ${message}` }),
+  ...documentsIn({ file, text: withCrdsDigested(text), found: false }, ({ line, message, ...problem }) =>
+    onProblem?.({ ...problem, message: `in line ${line} of what it renders${templateAt(text, line)}: ${message}` }),
   ),
 ];
+
+/** Names the template that Helm printed a line from. */
+function templateAt(text: string, line: number | undefined): string {
+  const comment = text.split("\n", line).findLast((it) => it.startsWith("# Source: "));
+  return comment === undefined ? "" : `, from ${comment.slice("# Source: ".length).trim()}`;
+}
 
 export const workloadsIn = (documents: readonly ReadDocument[]): Workload[] =>
   documents.flatMap(({ manifests }) => manifests.map(({ workload }) => workload));
