@@ -257,6 +257,11 @@ data: {config.yaml: "helpers: [{name: own}]"}
       expect(problems).toMatchObject([{ severity: "note", message: expect.stringContaining("1 subchart (jobs)") }]);
     });
 
+    test("a chart that has nothing but a missing one fails even with --keep-going", async () => {
+      const cwd = folderWith({ "Chart.yaml": chart("shop", local("gone")) });
+      expect((await cli(cwd, "check", "--render", "--keep-going")).code).toBe(2);
+    });
+
     test("only those that the values switch on are asked for, and the rest of the chart is judged", async () => {
       const remote = (name, more) => ({ name, version: ">2.0.0", repository: "https://charts.invalid", ...more });
       const cwd = chartWith(WORK, {
@@ -277,6 +282,7 @@ data: {config.yaml: "helpers: [{name: own}]"}
   });
 
   test.each([
+    ["renders a broken Job", { "templates/job.yaml": jobTemplate("containers: 1\n") }, "from shop/templates/job.yaml"],
     ["does not render", { "templates/a.yaml": '{{ required "set a" .Values.a }}' }, "set a"],
     [
       "lacks a dependency",

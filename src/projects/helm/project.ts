@@ -42,7 +42,7 @@ function renderSet(chart: Chart, workspace: Workspace, onProblem?: ProblemSink):
     rendering instanceof MissingDependencies
       ? tryRender(chart, workspace, onProblem, { withoutMissing: true })
       : rendering;
-  const isPartial = !(rest instanceof RenderError);
+  const isPartial = !(rest instanceof RenderError) && rest.documents.some(({ objects }) => objects > 0);
   const message = `cannot render ${isPartial ? "all of it" : "it"}${withValuesOf(chart)}: ${rendering.message}`;
   onProblem?.({ file: rendering.file, severity: "error", message });
   return isPartial ? rest : undefined;

@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { sep } from "node:path";
 import { causeOf } from "../../disk/problem.ts";
 import { MAX_FILE_BYTES } from "../../disk/read.ts";
 
@@ -53,6 +54,8 @@ const REPEATED_INPUT = [
 function reasonIn(stderr: string): string {
   const error = stderr.slice(Math.max(0, stderr.search(/^Error: /m))).replace(/^Error: |\n+Use --debug[^]*/g, "");
   const masked = REPEATED_INPUT.reduce((text, input) => text.replace(input, "***"), error);
-  const line = masked.replace(/\s+/g, " ").trim();
+  // Kustomize repeats absolute paths until they crowd out the cause.
+  const short = masked.replaceAll(`'${process.cwd()}${sep}`, "'");
+  const line = short.replace(/\s+/g, " ").trim();
   return line.length > MAX_MESSAGE ? `${line.slice(0, MAX_MESSAGE / 2)}…${line.slice(-MAX_MESSAGE / 2)}` : line;
 }
