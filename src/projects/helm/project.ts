@@ -26,7 +26,7 @@ export function chartProject(
     file: chartFileOf(sets[0] as Chart),
     render(workspace, onProblem) {
       const renderings = sets.flatMap((chart) => renderSet(chart, workspace, onProblem) ?? []);
-      noteUnjudged(renderings, throughParent, onProblem);
+      noteUnjudged(sets[0] as Chart, renderings, throughParent, onProblem);
       return renderings;
     },
     fix: (workspace, renderings, changes, plan) =>
@@ -59,24 +59,23 @@ function tryRender(...args: Parameters<typeof renderChart>): ChartRendering | Re
 
 const MAX_LISTED = 3;
 
-/** A chart that is left to a parent which switches it off is not judged at all. */
+/** A chart that is left to a parent which switches it off, or does not render, is not judged at all. */
 function noteUnjudged(
+  parent: Chart,
   renderings: readonly ChartRendering[],
   folders: ReadonlySet<string>,
   onProblem?: ProblemSink,
 ): void {
-  const [first] = renderings;
-  if (!first) return;
   const sources = renderings.flatMap(({ text }) => text.match(/^# Source: .+/gm) ?? []);
   const printed = new Set(sources.map((source) => subchartOf(source).join("/")));
-  const subcharts = subchartsOf(first.chart).filter(({ chart }) => folders.has(chart.folder));
+  const subcharts = subchartsOf(parent).filter(({ chart }) => folders.has(chart.folder));
   const unjudged = new Set(subcharts.map(({ chart }) => chart.folder));
   for (const { chart, keys } of subcharts) if (printed.has(keys.join("/"))) unjudged.delete(chart.folder);
   if (unjudged.size === 0) return;
   const names = [...[...unjudged].slice(0, MAX_LISTED).map(shownPath), ...(unjudged.size > MAX_LISTED ? ["…"] : [])];
   const what = `${counted(unjudged.size, "subchart")} (${names.join(", ")})`;
-  const message = `with these values it renders nothing of ${what}; to judge one, switch it on or name it alone`;
-  onProblem?.({ file: first.file, severity: "note", message });
+  const message = `with these values it renders nothing of ${what}; to judge one by itself, name it alone or list it under charts in the config`;
+  onProblem?.({ file: chartFileOf(parent), severity: "note", message });
 }
 
 interface Fix {
