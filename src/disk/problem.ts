@@ -9,6 +9,7 @@ export interface Position {
 export type ProblemKind =
   | "chart-template"
   | "chart-file"
+  | "unjudged-subchart"
   | "kustomize-patch"
   | "missing-dependencies"
   | "render-failed"

@@ -66,5 +66,7 @@ test.each([
   ["a hang", BLOCKED, 1],
 ])("fix loses nothing of a stream with a broken document and %s", (_, text, status) => {
   const input = `${text}---\n${BROKEN}`;
-  expect(cli(["fix", "--keep-going"], { input })).toMatchObject({ status, stdout: input });
+  const result = cli(["fix", "--keep-going"], { input });
+  expect(result).toMatchObject({ status, stdout: input });
+  expect(result.stderr.includes("left as it is, since a part")).toBe(status === 1);
 });

@@ -13,8 +13,9 @@ const NAMED = 3;
 const WORDING: Record<ProblemKind, (files: number) => string> = {
   "chart-template": (n) => `skipped Helm templates in ${counted(n, "place")}; add --render to judge them`,
   "chart-file": (n) => `skipped ${counted(n, "file")} that lie in Helm charts and do not parse`,
+  "unjudged-subchart": (n) => `${counted(n, "chart")} have subcharts that were not rendered, and so not judged`,
   "kustomize-patch": (n) => `skipped ${counted(n, "kustomize patch file")}; add --render to judge what they build`,
-  "missing-dependencies": (n) => `${counted(n, "chart")} cannot be rendered before helm dependency build`,
+  "missing-dependencies": (n) => `${counted(n, "chart")} lack dependencies, which helm dependency build fetches`,
   "render-failed": (n) => `${counted(n, "chart")} or kustomizations cannot be rendered`,
   "unrendered-template": (n) => `${counted(n, "file")} are unrendered templates`,
   "broken-yaml": (n) => `${counted(n, "file")} cannot be parsed`,

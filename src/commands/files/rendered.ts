@@ -3,7 +3,6 @@ import { checkDocuments, showWorkload, type CheckedWorkload, type CheckOptions }
 import { planFix, type FixOptions, type PlannedFix } from "../../manifests/fix.ts";
 import type { FileProblem, ProblemSink } from "../../disk/problem.ts";
 import type { Source } from "../../disk/read.ts";
-import { MissingDependencies } from "../../projects/helm/run.ts";
 import { changeOf, manualStepsOf } from "../../projects/render/change.ts";
 import { RenderError } from "../../projects/render/program.ts";
 import { Refusal, workloadsIn, type Planner, type Project, type Rendering } from "../../projects/render/project.ts";
@@ -16,8 +15,8 @@ function renderProject(project: Project, onProblem: ProblemSink): Rendering[] | 
     return project.render(new Workspace(), onProblem);
   } catch (error) {
     if (!(error instanceof RenderError)) throw error;
-    const kind = error instanceof MissingDependencies ? "missing-dependencies" : "render-failed";
-    onProblem({ file: error.file, severity: "error", message: `cannot render it: ${error.message}`, kind });
+    const message = `cannot render it: ${error.message}`;
+    onProblem({ file: error.file, severity: "error", message, kind: "render-failed" });
     return undefined;
   }
 }

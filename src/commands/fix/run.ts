@@ -23,6 +23,8 @@ interface FixResult {
   readonly printed: readonly Pick<Source, "text" | "encoding">[];
   readonly remaining: readonly CheckedWorkload[];
   readonly refused: boolean;
+  /** Its name, if it was not edited because a part of it could not be read. */
+  readonly readInPart?: string;
 }
 
 export async function runFix(named: readonly string[], options: FixArguments): Promise<number> {
@@ -32,11 +34,15 @@ export async function runFix(named: readonly string[], options: FixArguments): P
   let errorsRemain = false;
   const record = (outcome: FixResult | undefined): void => {
     if (!outcome) return;
-    const { remaining, refused } = outcome;
+    const { remaining, refused, readInPart } = outcome;
     if (!options.write && !options.diff) printed.push(...outcome.printed);
     process.stderr.write(
       formatWorkloads(remaining, { colour: hasColour(process.stderr), verbose: options.verbose === true }),
     );
+    if (readInPart !== undefined && remaining.some(({ findings }) => findings.length > 0)) {
+      const message = "left as it is, since a part of it could not be read or rendered";
+      printToStderr(showProblem({ file: readInPart, severity: "note", message }));
+    }
     workloads += remaining.length;
     errorsRemain ||= refused || remaining.some(({ findings }) => findings.some(({ severity }) => severity === "error"));
   };
@@ -75,6 +81,7 @@ async function fixFile(source: Source, run: FileRun, options: FixArguments): Pro
     printed: !source.found || looksLikeKubernetes(source.text) ? [{ ...source, text }] : [],
     remaining: checkDocuments(file, documents, fixOptions),
     refused: refusals.length > 0,
+    readInPart: unread ? source.file : undefined,
   };
 }
 
@@ -109,6 +116,7 @@ async function fixRendered(
     printed: renderings.map(({ text }) => ({ text, encoding: UTF_8 })),
     remaining: renderings.flatMap((rendering) => checkRendering(rendering, byFile.get(rendering.file) ?? {})),
     refused: refusal !== undefined,
+    readInPart: unread ? project.file : undefined,
   };
 }
 

@@ -44,7 +44,8 @@ function renderSet(chart: Chart, workspace: Workspace, onProblem?: ProblemSink):
       : rendering;
   const isPartial = !(rest instanceof RenderError) && rest.documents.some(({ objects }) => objects > 0);
   const message = `cannot render ${isPartial ? "all of it" : "it"}${withValuesOf(chart)}: ${rendering.message}`;
-  onProblem?.({ file: rendering.file, severity: "error", message });
+  const kind = rendering instanceof MissingDependencies ? "missing-dependencies" : "render-failed";
+  onProblem?.({ file: rendering.file, severity: "error", message, kind });
   return isPartial ? rest : undefined;
 }
 
@@ -75,7 +76,7 @@ function noteUnjudged(
   const names = [...[...unjudged].slice(0, MAX_LISTED).map(shownPath), ...(unjudged.size > MAX_LISTED ? ["…"] : [])];
   const what = `${counted(unjudged.size, "subchart")} (${names.join(", ")})`;
   const message = `with these values it renders nothing of ${what}; to judge one by itself, name it alone or list it under charts in the config`;
-  onProblem?.({ file: chartFileOf(parent), severity: "note", message });
+  onProblem?.({ file: chartFileOf(parent), severity: "note", message, kind: "unjudged-subchart" });
 }
 
 interface Fix {
