@@ -72,7 +72,7 @@ ${table(["Name", "Markers", "Policy", "Protected containers"], CONTROLLERS.map(c
 
 ### Custom kinds
 
-\`check\`, \`fix\` and the library judge each Pod template in these kinds by the policy that its Pods will get. The webhook sees only the Pods. A part that only serves the rest, or whose Pods restart always, is checked as a Deployment is.
+\`check\`, \`fix\` and the library judge each Pod template in these kinds by the policy that its Pods will get. The webhook sees only the Pods. A part that only serves the rest, or whose Pods restart always, is checked as a Deployment is. If a Volcano task has the policy \`CompleteJob\` for \`TaskCompleted\`, the tasks without it only serve.
 
 ${table(["Kind", "Templates", "A move needs", "Parts that only serve"], KINDS.filter(({ operator }) => operator).map(customKind))}
 

@@ -1,4 +1,5 @@
 // The kinds that hold Pod templates, and where they hold them.
+import { isList, valueAt } from "../base/json.ts";
 import type { Labels } from "./objects.ts";
 
 /** What a custom kind's controller does with a template. */
@@ -11,6 +12,8 @@ export interface Operator {
   readonly restartPolicy?: "beside" | "Never";
   /** The parts, in lower case, that only serve the rest. It never waits for their Pods to end. */
   readonly servingParts?: readonly string[];
+  /** Whether the end of this part ends the whole. If a part of a list does that, the others only serve it. */
+  readonly endsAll?: (part: unknown) => boolean;
 }
 
 export interface Kind {
@@ -39,7 +42,18 @@ const trainingRuntime = (kind: string): Kind => ({
 });
 
 const TASKS = "spec.tasks.[].template";
-const VOLCANO: Operator = { podLabels: { "volcano.sh/job-name": "" }, keepsSidecarsFrom: "Volcano 1.9" };
+const VOLCANO: Operator = {
+  podLabels: { "volcano.sh/job-name": "" },
+  keepsSidecarsFrom: "Volcano 1.9",
+  endsAll(task) {
+    const policies = valueAt(task, ["policies"]);
+    return isList(policies) && policies.some(completesJobWithTask);
+  },
+};
+
+const completesJobWithTask = (policy: unknown): boolean =>
+  valueAt(policy, ["action"]) === "CompleteJob" &&
+  [valueAt(policy, ["event"]), valueAt(policy, ["events"])].flat().includes("TaskCompleted");
 
 const trainingJob = (kind: string, prefix: string, own?: Partial<Operator>): Kind => ({
   groups: ["kubeflow.org"],

@@ -1,4 +1,4 @@
-import { isRecord, valueAt, type Path } from "../base/json.ts";
+import { isList, isRecord, valueAt, type Path } from "../base/json.ts";
 import { assertShape, type ShapeError } from "../base/schema.ts";
 import { malformedIn, metadataAt, pathsAt, recordAt } from "./fields.ts";
 import { KINDS, type Kind, type Operator } from "./kinds.ts";
@@ -79,12 +79,19 @@ export function graceSecondsOf({ spec }: { readonly spec?: object }): number {
 }
 
 /** Whether its Pods are meant to complete. */
-export function runsToCompletion({ object, kind, part = "", path, spec, job, operator }: Workload): boolean {
+export function runsToCompletion(workload: Workload): boolean {
+  const { object, kind, path, spec, job, operator } = workload;
   if (job) return true;
-  if (operator ? operator.servingParts?.includes(part.toLowerCase()) : kind !== "Pod") return false;
+  if (operator ? onlyServes(workload, operator) : kind !== "Pod") return false;
   if (operator?.restartPolicy === "beside")
     return valueAt(object, [...path.slice(0, -1), "restartPolicy"]) !== "Always";
   return (operator?.restartPolicy ?? spec.restartPolicy ?? "Always") !== "Always";
+}
+
+function onlyServes({ object, part = "", path }: Workload, { servingParts = [], endsAll }: Operator): boolean {
+  if (!endsAll) return servingParts.includes(part.toLowerCase());
+  const parts = valueAt(object, path.slice(0, -2));
+  return isList(parts) && !endsAll(valueAt(object, path.slice(0, -1))) && parts.some(endsAll);
 }
 
 /** Where the object has what a path through the Pod template stands for. That differs only for an assembled Pod. */

@@ -101,6 +101,16 @@ test("Pods that are not meant to complete are checked for a lost policy only", (
   expect(found(spark({}, { executor }))).toEqual(["lost-restart-policy lost"]);
 });
 
+test("Volcano stops the other tasks once a task that completes the Job has ended", () => {
+  const task = (name, policies) => ({ name, policies, template: templateOf([WORK, { ...PROXY, name }]) });
+  const foundWith = (policy) =>
+    found(custom("batch.volcano.sh", "Job", { tasks: [task("master", [policy]), task("worker")] }));
+  expect(foundWith({ event: "TaskCompleted", action: "CompleteJob" })).toEqual(["blocking-helper master"]);
+  expect(foundWith({ events: ["TaskCompleted"], action: "CompleteJob" })).toEqual(["blocking-helper master"]);
+  expect(foundWith({ event: "PodEvicted", action: "CompleteJob" })).toHaveLength(2);
+  expect(foundWith({ event: "TaskCompleted", action: "RestartJob" })).toHaveLength(2);
+});
+
 describe("a Spark driver", () => {
   const template = templateOf([{ name: "spark-kubernetes-driver" }, { ...PROXY, name: "first" }], {
     initContainers: [native(PRIVATE)],
