@@ -76,7 +76,7 @@ ${table(["Name", "Markers", "Policy", "Protected containers"], CONTROLLERS.map(c
 
 ${table(["Kind", "Templates", "A move needs", "Parts that only serve"], KINDS.filter(({ operator }) => operator).map(customKind))}
 
-An older CRD may drop an init container's \`restartPolicy\`, and a moved helper would then keep its Pod from starting. A file does not show which CRD is installed. So where the table names a release, \`fix\` moves a helper only in a template that has a native sidecar already. Otherwise have the Pods converted, or move it by hand if your CRD is new enough. It does edit a JobSet and a ScaledJob, which need JobSet 0.3 and KEDA 2.12 for that.
+An older CRD may drop an init container's \`restartPolicy\`, and a moved helper would then keep its Pod from starting. A file does not show which CRD is installed. So where the table names a release, \`fix\` moves a helper only in a template that has a native sidecar already. Otherwise have the Pods converted, or move it by hand if your CRD is new enough. It does edit a JobSet and a ScaledJob, which need JobSet 0.3 and KEDA 2.12 for that. It moves nothing in a Volcano Job that has \`volumes\`, since Volcano mounts those in regular containers only.
 
 A Spark Pod is put together from its role's \`template\`, \`sidecars\` and \`initContainers\`, and \`fix\` never edits it. Our annotations go in the role's \`annotations\`.
 

@@ -15,11 +15,11 @@ import { Pod } from "./model/pod.ts";
 import type { Process } from "./model/process.ts";
 import { pickWork } from "./pick-work.ts";
 import { blockDependents } from "./safety/dependents.ts";
+import { blockForOperator } from "./safety/operators.ts";
 import { requireKnownWork } from "./safety/own-work.ts";
 import { annotationsOf } from "./scope/annotations.ts";
 import type { Config } from "./scope/config.ts";
 import { scopeOf, type Scope } from "./scope/scope.ts";
-import { treatmentOf } from "./treatment.ts";
 import { placed, work, type ContainerVerdict } from "./verdict.ts";
 
 export interface AnalysisOptions extends Knowledge {
@@ -67,7 +67,10 @@ function judged(context: Context): readonly ContainerVerdict[] {
   const init = judgeAll("initContainers", pod.init, judgeInit);
   const regular = judgeAll("containers", pod.regular, scope.reach === "service" ? () => IN_SERVICE : judgeRegular);
   const all = [...init, ...requireKnownWork(pickWork(regular, pod), annotations)].map(blockForRestartRules);
-  return blockForCrd(blockDependents(blockBesideInjectors(blockForController(all, scope), pod), pod), pod.workload);
+  return blockForOperator(
+    blockDependents(blockBesideInjectors(blockForController(all, scope), pod), pod),
+    pod.workload,
+  );
 }
 
 const RESTART_RULES = {
@@ -87,20 +90,6 @@ function blockForController(all: readonly ContainerVerdict[], { initAwaitedBy }:
       ? { ...one, moveBlocker: { kind: "controller-awaits-init", reason } }
       : one,
   );
-}
-
-/**
- * A file does not show which release of a CRD is installed, unless its template needs the policy already. This holds for
- * an annotated helper too. An assembled Pod is never edited, whatever it has.
- */
-function blockForCrd(all: readonly ContainerVerdict[], { operator, placeOf }: Workload): readonly ContainerVerdict[] {
-  const keptFrom = operator?.keepsSidecarsFrom;
-  const needsPolicy = ({ list, verdict }: ContainerVerdict) =>
-    list === "initContainers" && (verdict === "sidecar" || verdict === "helper");
-  if (keptFrom === undefined || (!placeOf && all.some(needsPolicy))) return all;
-  const reason = `a CRD from before ${keptFrom} may drop an init container's restartPolicy, and the Pod would then never start`;
-  const moveBlocker = { kind: "crd-drops-policy", reason, keptFrom } as const;
-  return all.map((one) => (treatmentOf(one).move === "always" ? { ...one, moveBlocker } : one));
 }
 
 const IN_SERVICE = work(certain("restart-policy", "is in a Pod that is not meant to complete"));

@@ -34,6 +34,8 @@ export type MoveBlocker =
     >
   /** It holds for a template, and not for its Pods. `keptFrom` is the first release whose CRD keeps the policy. */
   | (Reason<"crd-drops-policy"> & { readonly keptFrom: string })
+  /** This too holds for a template only. */
+  | Reason<"operator-mounts">
   | (Reason<"needs-container"> & { readonly container: string })
   /**
    * The first three are about an injector's own container, and the others about a helper beside it. `injected-later` and

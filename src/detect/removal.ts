@@ -166,7 +166,7 @@ function checkMoves(one: ContainerVerdict, result: Analysis): void {
   if (left) throw new MustStay(`even without the lines that can be cut out, ${name} ${left.text}`);
   if (treatmentOf(one).move === "always") return;
   const blocker = one.verdict === "helper" ? (one.ownWork ?? one.moveBlocker) : undefined;
-  const remedy = blocker?.kind === "crd-drops-policy" ? undefined : LEAVE_IT;
+  const remedy = blocker?.kind === "crd-drops-policy" || blocker?.kind === "operator-mounts" ? undefined : LEAVE_IT;
   if (blocker) throw new MustStay(`${name} could not be moved: ${blocker.reason}`, remedy);
   throw new MustStay(
     `nothing else shows that ${name} is a helper`,

@@ -1,4 +1,5 @@
 // The one place that says what happens to a container. Admission, `fix`, `why`, `scan`, `finish` and the watcher ask it.
+import type { MoveBlocker } from "./blockers.ts";
 import type { ContainerVerdict } from "./verdict.ts";
 
 export interface Treatment {
@@ -17,7 +18,12 @@ export function treatmentOf(one: ContainerVerdict): Treatment {
   if (one.verdict !== "helper" || one.ownWork || one.list !== "containers") return LEAVE;
   const finish = one.killSwitch ? "after-timeout" : "after-delay";
   if (!one.moveBlocker) return { move: "always", finish };
-  const { kind } = one.moveBlocker;
-  const isTemplates = kind === "injected-later" || kind === "awaits-injector" || kind === "crd-drops-policy";
-  return { move: isTemplates ? "in-pod" : "never", finish };
+  return { move: OF_TEMPLATES.has(one.moveBlocker.kind) ? "in-pod" : "never", finish };
 }
+
+const OF_TEMPLATES = new Set<MoveBlocker["kind"]>([
+  "injected-later",
+  "awaits-injector",
+  "crd-drops-policy",
+  "operator-mounts",
+]);

@@ -43,6 +43,8 @@ function remedyFor(blocker: OwnWork | MoveBlocker, name: string): string {
       return `Leave it to the watcher or to "native-sidecars finish". If the logs of init containers are not followed, ${annotate}.`;
     case "crd-drops-policy":
       return `${LEAVE_TO_WEBHOOK} Only if your CRD is from ${blocker.keptFrom} or later, you can make it a native sidecar by hand.`;
+    case "operator-mounts":
+      return LEAVE_TO_WEBHOOK;
     case "needs-container":
       return `Make ${quote(blocker.container)} a sidecar too. If it starts without it, ${annotate}.`;
     case "injected":

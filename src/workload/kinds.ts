@@ -8,6 +8,8 @@ export interface Operator {
   readonly podLabels: Labels;
   /** The first release whose CRD keeps an init container's `restartPolicy`, if an earlier one drops it. */
   readonly keepsSidecarsFrom?: string;
+  /** A field beside the list of parts, whose volumes it mounts in regular containers only. */
+  readonly mounts?: string;
   /** The Pods' `restartPolicy` is not the template's: it stands beside the template, or is always `Never`. */
   readonly restartPolicy?: "beside" | "Never";
   /** The parts, in lower case, that only serve the rest. It never waits for their Pods to end. */
@@ -45,6 +47,7 @@ const TASKS = "spec.tasks.[].template";
 const VOLCANO: Operator = {
   podLabels: { "volcano.sh/job-name": "" },
   keepsSidecarsFrom: "Volcano 1.9",
+  mounts: "volumes",
   endsAll(task) {
     const policies = valueAt(task, ["policies"]);
     return isList(policies) && policies.some(completesJobWithTask);

@@ -61,6 +61,14 @@ test("a sidecar in the template shows that the CRD keeps the policy, and an anno
   expect(convert(volcano([WORK, native(PROXY)])).moved).toEqual([]);
 });
 
+test("a helper stays where Volcano gives it the Job's volumes, until its Pod has them", () => {
+  const object = volcano([WORK, PROXY], { initContainers: [native(PRIVATE)] });
+  object.spec.volumes = [{ mountPath: "/data", volumeClaimName: "data" }];
+  expect(convert(object).moved).toEqual([]);
+  expect(validate(object).findings[0].message).toContain("spec.volumes are mounted in regular containers only");
+  expect(found(object, { mode: "convert-pods" })).toEqual([]);
+});
+
 test("converting twice equals converting once, where a lost policy is repaired", () => {
   const { object, moved } = convert(volcano([WORK, PROXY], { initContainers: [{ name: "cache", image: "redis:7" }] }));
   expect(moved.toSorted()).toEqual(["cache", "db"]);
