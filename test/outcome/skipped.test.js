@@ -59,6 +59,7 @@ test.each([
   ["the config skips it too", {}, skip("Ours")],
   ["Argo runs the trial", { labels: { ...KATIB, "workflows.argoproj.io/workflow": "a" } }],
   ["it is a Ray node", { labels: RAY, metadata: owner("ray.io/v1", "RayCluster") }],
+  ["Flyte goes by the proxy", { labels: FLYTE, annotations: { primary_container_name: "istio-proxy" } }],
   ["Flyte goes by one of two containers", { labels: FLYTE, annotations: PRIMARY, more: [[PRIVATE, exited(1)]] }],
 ])("the Pod is left if %s", (_, options, config) => {
   expect(decide(hung(options), { config }).action).toBe("leave");

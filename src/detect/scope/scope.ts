@@ -87,12 +87,14 @@ function skips(workload: Workload, policy: BuiltInPolicy): boolean {
   return policy.policy === "skip";
 }
 
-function protectedIn({ spec, malformed }: Workload, policy: BuiltInPolicy): Container[] {
-  const { protect, protectEnv, workName } = policy;
+function protectedIn({ spec, malformed, podMetadata }: Workload, policy: BuiltInPolicy): Container[] {
+  const { protect, protectEnv, workName, primaryAnnotation } = policy;
+  const primary = primaryAnnotation && podMetadata.annotations?.[primaryAnnotation];
   const protectFirst = policy.protectFirst === true && !spec.containers.some(({ name }) => name === workName);
   return spec.containers.filter(
     (container, index) =>
       (protectFirst && index === 0) ||
+      container.name === primary ||
       protect?.some((pattern) => matchesWildcard(pattern, container.name)) === true ||
       (protectEnv && !malformed.has(container) && container.env?.some(({ name }) => protectEnv.includes(name))),
   );
