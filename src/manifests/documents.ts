@@ -2,7 +2,7 @@
 import { isList, isRecord, valueAt, type Path } from "../base/json.ts";
 import { ShapeError } from "../base/schema.ts";
 import { quote } from "../base/text.ts";
-import { workloadsOf, type Workload } from "../workload/workload.ts";
+import { mayHaveAnyShape, workloadsOf, type Workload } from "../workload/workload.ts";
 import { looksLikeKubernetes, needNotParse } from "../disk/foreign.ts";
 import type { FileProblem, ProblemSink } from "../disk/problem.ts";
 import { SourceError } from "../yaml/source-error.ts";
@@ -118,8 +118,9 @@ function manifestsOf(
     return workloads.map((workload) => ({ workload, path }));
   } catch (error) {
     if (!(error instanceof ShapeError)) throw error;
-    tell("error", error, "the object was not read");
-    return undefined;
+    const isExcused = mayHaveAnyShape(object);
+    tell(isExcused ? "warning" : "error", error, "the object was not read");
+    return isExcused ? [] : undefined;
   }
 }
 

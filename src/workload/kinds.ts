@@ -27,6 +27,8 @@ export interface Kind {
   /** What is there, if it is no Pod template: a Job's spec, or the driver or the executor of a Spark application. */
   readonly holds?: "job" | "spark";
   readonly operator?: Operator;
+  /** A custom kind in which a field of the wrong type is an error of `check`, as it is in a built-in one. */
+  readonly isStrict?: true;
 }
 
 const service = (kind: string): Kind => ({ groups: ["apps", "extensions"], kind, at: "spec.template" });
@@ -91,7 +93,7 @@ export const KINDS: readonly Kind[] = [
   service("Deployment"),
   service("StatefulSet"),
   service("DaemonSet"),
-  { groups: ["jobset.x-k8s.io"], kind: "JobSet", at: REPLICATED_JOBS, holds: "job", operator: JOB_SET },
+  { groups: ["jobset.x-k8s.io"], kind: "JobSet", at: REPLICATED_JOBS, holds: "job", operator: JOB_SET, isStrict: true },
   trainingRuntime("TrainingRuntime"),
   trainingRuntime("ClusterTrainingRuntime"),
   {
@@ -100,6 +102,7 @@ export const KINDS: readonly Kind[] = [
     at: "spec.jobTargetRef",
     holds: "job",
     operator: { podLabels: { "scaledjob.keda.sh/name": "" } },
+    isStrict: true,
   },
   { groups: ["batch.volcano.sh"], kind: "Job", at: TASKS, operator: VOLCANO },
   { groups: ["flow.volcano.sh"], kind: "JobTemplate", at: TASKS, operator: VOLCANO },

@@ -46,6 +46,12 @@ for (const row of KINDS) {
 const layoutOf = ({ apiVersion, kind }: { apiVersion?: unknown; kind?: unknown }): Layout | undefined =>
   LAYOUTS.get(kind)?.find(({ groups }) => typeof apiVersion !== "string" || groups.includes(groupOf(apiVersion)));
 
+/** Custom kinds are often filled in by another tool, and their CRDs change, so a shape that we do not know proves little. */
+export function mayHaveAnyShape(value: unknown): boolean {
+  const layout = isRecord(value) ? layoutOf(value) : undefined;
+  return layout?.operator !== undefined && !layout.isStrict;
+}
+
 /** The API group of an `apiVersion`, or `v1` for the core group. */
 export function groupOf(apiVersion: string): string {
   const slash = apiVersion.indexOf("/");

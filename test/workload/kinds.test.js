@@ -158,3 +158,12 @@ describe("a Spark driver", () => {
     expect(() => analyze(spark("yes"))).toThrow("spec.driver must be an object");
   });
 });
+
+test.each([
+  [custom("kubeflow.org", "PyTorchJob", { pytorchReplicaSpecs: { cleanPodPolicy: "None" } }), "warning"],
+  [custom("jobset.x-k8s.io", "JobSet", { replicatedJobs: [{ template: "${JOB}" }] }), "error"],
+])("a wrong type in a file's $kind is told: %#", (object, severity) => {
+  const problems = [];
+  const read = [...documentsIn({ file: "a.yaml", text: stringify(object) }, (problem) => problems.push(problem))];
+  expect([read.flatMap(({ manifests }) => manifests), problems]).toMatchObject([[], [{ severity }]]);
+});
