@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join, relative } from "node:path";
 import { expect, test } from "vitest";
 import { folderOf, readChart } from "../../src/projects/helm/dependencies.ts";
@@ -45,8 +45,38 @@ test("the copy has a local chart less what it ignores, and a schema less what is
   const copy = join(folderWith({}), "copy");
   stageChart(new Workspace(), app, copy, false);
   const [only, ...others] = readdirSync(join(copy, "charts"));
-  expect([readdirSync(join(copy, "charts", only)), others]).toEqual([[".helmignore", "Chart.yaml"], []]);
+  expect([readdirSync(join(copy, "charts", only)), others]).toEqual([["Chart.yaml"], []]);
   expect(JSON.parse(readFileSync(join(copy, "values.schema.json"), "utf8"))).toEqual({ required: ["a"], items: {} });
+});
+
+test.each([
+  [{ $schema: "https://schemas.invalid/dialect" }, {}],
+  [
+    { $id: "https://schemas.invalid/a.json", items: { $ref: "b.json" }, not: { $ref: "#/a" } },
+    { $id: "https://schemas.invalid/a.json", items: {}, not: { $ref: "#/a" } },
+  ],
+])("the copy of the schema %j leaves Helm nothing to download", (schema, offline) => {
+  const app = appIn({ "app/Chart.yaml": chart("app"), "app/values.schema.json": JSON.stringify(schema) });
+  const copy = join(folderWith({}), "copy");
+  stageChart(new Workspace(), app, copy, false);
+  expect(JSON.parse(readFileSync(join(copy, "values.schema.json"), "utf8"))).toEqual(offline);
+});
+
+test("a chart's ignore file hides its own files, and none of a local chart's", () => {
+  const app = appIn({
+    "app/Chart.yaml": chart("app", local("db")),
+    "app/.helmignore": "tests/\n",
+    "app/tests/a.yaml": "",
+    "db/Chart.yaml": chart("db", { name: "inner" }),
+    "db/.helmignore": "charts/\n",
+    "db/tests/a.yaml": "",
+    "db/charts/inner/Chart.yaml": chart("inner"),
+    "db/charts/inner/values.schema.json": '{"$ref": "https://schemas.invalid/a.json"}',
+  });
+  const copy = join(folderWith({}), "copy");
+  stageChart(new Workspace(), app, copy, false);
+  expect(readdirSync(copy)).toEqual(["Chart.yaml", "charts"]);
+  expect(readdirSync(join(copy, "charts/native-sidecars-0"))).toEqual(["Chart.yaml", "tests"]);
 });
 
 async function rendered(files, named = ["app", "db"]) {
@@ -74,4 +104,14 @@ test("an entry of the config that names no chart is an error", async () => {
   await expect(rendered({ ".native-sidecars.yaml": "charts: [{path: ap}]" })).rejects.toThrow(
     ".native-sidecars.yaml: charts[0].path names no chart",
   );
+});
+
+test("a values file of the config that is missing is an error, also where a link leads to the chart", async () => {
+  const root = folderWith({
+    "real/app/Chart.yaml": chart("app"),
+    "real/c.yaml": "charts: [{path: app, values: [prod.yaml]}]",
+  });
+  symlinkSync("real", join(root, "link"));
+  const found = chartProjects(new Set([join(root, "link/app")]), { config: [join(root, "real/c.yaml")] });
+  await expect(found).rejects.toThrow(/a values file that is not there: .*prod\.yaml/);
 });

@@ -1,4 +1,5 @@
 // Which charts are rendered, and with which values.
+import { realpathSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { quote } from "../../base/text.ts";
 import { mergeConfigs } from "../../config/merge.ts";
@@ -72,8 +73,12 @@ function chartConfigFinder(named: readonly string[] | undefined) {
       configs.push(config);
     }
     const config = mergeConfigs(configs);
-    const entries = (config.charts ?? []).filter(({ path }) => path === folder);
-    return { config, listed: entries.map(({ values = [] }) => [...values]) };
+    const entries = (config.charts ?? []).filter(({ path }) => realpathSync(path) === realpathSync(folder));
+    const listed = entries.map(({ values = [] }) => [...values]);
+    const absent = listed.flat().find((path) => !isFile(path));
+    if (absent !== undefined)
+      throw new Error(`the config's charts name a values file that is not there: ${quote(shownPath(absent))}`);
+    return { config, listed };
   };
 }
 

@@ -1,9 +1,8 @@
 // One run of `helm template`.
 import { devNull } from "node:os";
 import { join } from "node:path";
-import { quote, shellWord } from "../../base/text.ts";
+import { shellWord } from "../../base/text.ts";
 import type { Config } from "../../detect/scope/config.ts";
-import { isFile } from "../../disk/read.ts";
 import { outputOf, RenderError } from "../render/program.ts";
 import { inTemporaryFolder, shownPath, type Workspace } from "../render/workspace.ts";
 import type { ChartFolder } from "./dependencies.ts";
@@ -38,9 +37,6 @@ export const withValuesOf = ({ configured = [] }: Chart): string =>
 
 /** @throws RenderError */
 export function helmTemplate(chart: Chart, workspace: Workspace, { withoutMissing = false } = {}): string {
-  const file = chartFileOf(chart);
-  const absent = chart.values.find((path) => !isFile(path));
-  if (absent !== undefined) throw new RenderError(file, `the values file ${quote(shownPath(absent))} is not there`);
   if (workspace.editedPaths.length === 0 && !needsCopy(workspace, chart))
     return run(chart, chart.folder, chart.values, () => []);
   return inTemporaryFolder((temporary) => {

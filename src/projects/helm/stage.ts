@@ -1,5 +1,5 @@
 // The copy of a chart that Helm is given, so that it has nothing to download.
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { isList, isRecord } from "../../base/json.ts";
 import { applyEdits } from "../../base/edits.ts";
@@ -20,11 +20,21 @@ const STAND_IN_VERSION = "0.0.0";
 const MARK = "native-sidecars-missing-";
 const SCHEMA = "values.schema.json";
 
-export function needsCopy(workspace: Workspace, root: ChartFolder): boolean {
-  return [root, ...subchartsOf(root).map(({ chart }) => chart)].some(
-    ({ folder, dependencies }) =>
-      dependencies.some(({ place }) => place !== "vendored") || offlineSchemaOf(workspace, folder) !== undefined,
-  );
+const IGNORE_FILE = ".helmignore";
+
+const withSubcharts = (root: ChartFolder): ChartFolder[] => [root, ...subchartsOf(root).map(({ chart }) => chart)];
+
+const lacksCharts = (root: ChartFolder): boolean =>
+  withSubcharts(root).some(({ dependencies }) => dependencies.some(({ place }) => place !== "vendored"));
+
+export const needsCopy = (workspace: Workspace, root: ChartFolder): boolean =>
+  lacksCharts(root) || withSubcharts(root).some(({ folder }) => offlineSchemaOf(workspace, folder) !== undefined);
+
+/** Helm would apply a chart's ignore file to the charts that we add too, which it does not do to packed ones. */
+function copyAsPacked(workspace: Workspace, folder: string, to: string): void {
+  const ignored = rulesFrom(folder, textOrEmpty(workspace, join(folder, IGNORE_FILE)));
+  workspace.copy(folder, to, (path, isFolder) => isIgnored(ignored, path, isFolder));
+  rmSync(join(to, IGNORE_FILE), { force: true });
 }
 
 /**
@@ -40,6 +50,8 @@ export function stageChart(
 ): (stderr: string) => Missing[] {
   const missing: Missing[] = [];
   function complete(chart: ChartFolder, to: string): void {
+    // An ignore file has left it out.
+    if (!existsSync(to)) return;
     const schema = offlineSchemaOf(workspace, chart.folder);
     if (schema !== undefined) replace(join(to, SCHEMA), schema);
     const placed = new Set<string>();
@@ -54,15 +66,15 @@ export function stageChart(
         replace(join(added, "Chart.yaml"), JSON.stringify({ apiVersion: "v2", name, version: STAND_IN_VERSION }));
         if (!withoutMissing) replace(join(added, SCHEMA), JSON.stringify({ required: [mark] }));
       } else if (subchart && place === "local") {
-        const ignored = rulesFrom(subchart.folder, textOrEmpty(workspace, join(subchart.folder, ".helmignore")));
-        workspace.copy(subchart.folder, added, (path, isFolder) => isIgnored(ignored, path, isFolder));
+        copyAsPacked(workspace, subchart.folder, added);
         complete(subchart, added);
       } else if (subchart) complete(subchart, join(to, relative(chart.folder, subchart.folder)));
     }
     const list = listForStandIns(workspace, chart);
     if (list !== undefined) replace(join(to, relative(chart.folder, chart.listedIn)), list);
   }
-  workspace.copy(root.folder, copy);
+  if (lacksCharts(root)) copyAsPacked(workspace, root.folder, copy);
+  else workspace.copy(root.folder, copy);
   complete(root, copy);
   return (stderr) => missing.filter((_, index) => stderr.includes(`${MARK}${index}.`));
 }
@@ -91,7 +103,8 @@ function listForStandIns(workspace: Workspace, { dependencies, listedIn }: Chart
   }
 }
 
-const REMOTE_REFERENCE = /"\$ref"\s*:\s*"https?:/;
+/** Under a remote `$id`, a relative reference is remote too. Helm has the usual dialects built in. */
+const REMOTE_REFERENCE = /"\$ref"\s*:\s*"(?!#)|"\$schema"\s*:\s*"(?!https?:\/\/json-schema\.org\/)/;
 
 /** Under these, a schema that accepts more can make the whole accept less. */
 const INVERTING = ["oneOf", "not", "if"];
@@ -101,7 +114,7 @@ function offlineSchemaOf(workspace: Workspace, folder: string): string | undefin
   const text = textOrEmpty(workspace, join(folder, SCHEMA));
   if (!REMOTE_REFERENCE.test(text)) return undefined;
   const isRemote = (key: string, value: unknown): boolean =>
-    (key === "$ref" || INVERTING.includes(key)) && REMOTE_REFERENCE.test(JSON.stringify({ [key]: value }));
+    ["$ref", "$schema", ...INVERTING].includes(key) && REMOTE_REFERENCE.test(JSON.stringify({ [key]: value }));
   const offline = (node: unknown): unknown => {
     if (!isRecord(node)) return isList(node) ? node.map(offline) : node;
     const kept = Object.entries(node).filter(([key, value]) => !isRemote(key, value));
