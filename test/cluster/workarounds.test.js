@@ -45,7 +45,8 @@ describe.runIf(cluster.folder).concurrent.each(Object.keys(WORKAROUNDS))("withou
     ["Complete", 0],
     ["Failed", 3],
   ])("a Job is %s when its work exits %i", async ([end, code], { expect }) => {
-    const [containers, options] = WORKAROUNDS[kind](`sh -c 'exit ${code}'`);
+    // As with real work, the script must not show the result: one that can only fail keeps its workaround.
+    const [containers, options] = WORKAROUNDS[kind](`awk 'BEGIN { exit ${code} }'`);
     const name = `${kind}-${code}`;
     const source = job(containers, { name, jobSpec: { backoffLimit: 0 }, ...options });
     const { stdout } = await commandOn(cluster).run(["fix", "--remove-workarounds", "-"], { input: stringify(source) });
