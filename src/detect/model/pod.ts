@@ -13,10 +13,10 @@ type Users = Map<string, Process[]>;
 function usersBy(processes: readonly Process[], keys: (process: Process) => readonly string[]): Users {
   const users: Users = new Map();
   for (const process of processes) {
-    for (const key of new Set(keys(process))) {
+    for (const key of keys(process)) {
       const list = users.get(key);
-      if (list) list.push(process);
-      else users.set(key, [process]);
+      if (!list) users.set(key, [process]);
+      else if (list.at(-1) !== process) list.push(process);
     }
   }
   return users;
