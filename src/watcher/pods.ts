@@ -71,8 +71,8 @@ export function followPods(api: Api, options: PodOptions): Pods {
     const duty = dutyIn(record.namespace);
     const wait = dueAt(record, duty) - api.now();
     if (wait <= 0) {
-      const { finishable, recheckAt } = record.summary ?? {};
-      queue.add(record, duty === "finish" && record.failures === 0 && (finishable === true || recheckAt !== undefined));
+      const { finishAt = Infinity } = record.summary ?? {};
+      queue.add(record, duty === "finish" && record.failures === 0 && finishAt <= api.now());
       return;
     }
     queue.delete(record);
@@ -148,7 +148,7 @@ export function followPods(api: Api, options: PodOptions): Pods {
     },
     configChanged(namespace) {
       for (const record of candidates.get(namespace) ?? []) {
-        record.summary &&= { ...record.summary, recheckAt: 0 };
+        record.summary &&= { ...record.summary, recheckAt: 0, finishAt: 0 };
         record.revision++;
         schedule(record);
       }

@@ -9,6 +9,8 @@ import { nameOf, type Pod } from "../outcome/status.ts";
 export interface Summary {
   readonly hung: { readonly reason: Hang["reason"]; readonly cpu: number; readonly memory: number } | undefined;
   readonly finishable: boolean;
+  /** From when a visit may end in a finish. */
+  readonly finishAt: number;
   readonly recheckAt: number | undefined;
   readonly look: Look | undefined;
 }
@@ -72,13 +74,14 @@ export const recordFor = (pod: Pod): PodRecord => ({
 });
 
 export function summarize(pod: Pod, diagnosis: Diagnosis | undefined): Summary | undefined {
-  const { isHung, mayFinish = false, recheckAt } = diagnosis ?? {};
+  const { isHung, mayFinish = false, finishAt = Infinity, recheckAt } = diagnosis ?? {};
   const hang = isHung ? diagnosis?.hang : undefined;
   const isAtWork = pod.status?.phase === "Running" && !runsOf(pod).some(({ part, end }) => part === "main" && end);
   if (isAtWork && !hang && !recheckAt) return undefined;
   return {
     hung: hang && { reason: hang.reason, cpu: requestOf(pod, "cpu"), memory: requestOf(pod, "memory") },
     finishable: mayFinish,
+    finishAt,
     recheckAt: recheckAt?.getTime(),
     look: diagnosis && lookOf(diagnosis),
   };

@@ -44,6 +44,16 @@ describe.concurrent("finishing", () => {
     expect(Date.now()).toBeGreaterThanOrEqual(due);
   });
 
+  test("goes ahead of reports that came due a moment earlier", async ({ expect, onTestFinished }) => {
+    const cluster = fakeCluster();
+    const { log } = await cluster.start({ onTestFinished }, { podsPerSecond: 5 });
+    const certain = hungPod("a", { seconds: 59.4 });
+    for (let index = 0; index < 50; index++) cluster.put(hungPod(`b${index}`, { ...withUnknown, seconds: 599.5 }));
+    cluster.put(certain);
+    await eventually(() => expect(cluster.finished).toEqual(["a Succeeded"]));
+    expect(log.filter(({ msg }) => msg === "hung").length).toBeLessThan(40);
+  });
+
   test("goes by the Pod as it is now, when the watch is behind", async ({ expect, onTestFinished }) => {
     const [evicted, replaced, gone] = ["evicted", "replaced", "gone"].map((name) => hungPod(name));
     const cluster = fakeCluster();
