@@ -175,13 +175,14 @@ data: {config.yaml: "helpers: [{name: own}]"}
     });
 
     test("each is judged and named, and one that does not render hides no other", async () => {
-      const cwd = chartWith(FROM_VALUES, { ...files, ...listing([], ["gone.yaml"], ["prod.yaml"]) });
+      const sets = { "broken.yaml": "job: [\n", ...listing([], ["broken.yaml"], ["prod.yaml"]) };
+      const cwd = chartWith(FROM_VALUES, { ...files, ...sets });
       const { workloads, problems } = await check(cwd);
       expect(workloads.map(({ values, findings }) => [values, findings.length])).toEqual([
         [undefined, 0],
         [["prod.yaml"], 1],
       ]);
-      expect(problems).toMatchObject([{ severity: "error", message: expect.stringContaining('"gone.yaml" is not') }]);
+      expect(problems).toMatchObject([{ severity: "error", message: expect.stringContaining("broken.yaml") }]);
     });
 
     test("fix moves what each of them switches on", async () => {
