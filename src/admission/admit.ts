@@ -57,16 +57,13 @@ export function admit(route: Route, mode: Mode, review: unknown, options: Admiss
     if (workload?.kind !== kind) return decide(request, kind, "ignored", {});
     const stored = request.operation === "UPDATE" ? workloadIn(request, "oldObject") : undefined;
     if (request.operation === "UPDATE" && stored?.kind !== kind) return decide(request, kind, "ignored", {});
-    const handled = HANDLERS[route]({
-      ...options,
-      mode,
-      workload,
-      stored,
-      fieldManager: request.options?.fieldManager,
-    });
+    const fieldManager = request.options?.fieldManager;
+    // No spread comes first on this path. Under Node.js 20, an object that starts with one and adds a key gets a new
+    // hidden class each time, which only a full garbage collection frees.
+    const handled = HANDLERS[route]({ workload, ...options, mode, stored, fieldManager });
     const result = handled.refusal === undefined ? (handled.patch?.length ? "changed" : "allowed") : "rejected";
     const wasConverted = workload.podMetadata.annotations?.[CONVERTED] !== undefined;
-    return { ...decide(request, kind, result, handled, workload.name), wasConverted };
+    return { wasConverted, ...decide(request, kind, result, handled, workload.name) };
   } catch (error) {
     if (error instanceof ShapeError) throw error;
     return { ...decide(request, kind, "failed", FAILED), error };

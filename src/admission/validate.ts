@@ -20,7 +20,7 @@ export const validate: Handler = (admission) => {
   if (admission.mode === "off") return {};
   // Nothing will convert a Pod after this, nor a template's Pods on a cluster that has no native sidecars.
   const isFinal = workload.kind === "Pod" || unsupported !== undefined;
-  const judged = report(workload, { ...admission, isFinal, previous: stored });
+  const judged = report(workload, { isFinal, ...admission, previous: stored });
   if (judged.analysis.scope.reach === "service" || judged.findings.length === 0) return {};
 
   const mode = isFinal && convertsPods(admission.mode) ? "enforce" : admission.mode;
