@@ -16,9 +16,9 @@ export interface Preview {
 export function preview(
   workload: Workload,
   mode: Mode,
-  options: Pick<AdmissionOptions, "config" | "watcherFinishes"> = {},
+  options: Pick<AdmissionOptions, "config" | "scripts" | "watcherFinishes"> = {},
 ): Preview {
-  const judged = report(workload, { ...options, mode });
-  const findings = judged.analysis.scope.reach === "service" ? [] : lenient(judged, { ...options, workload, mode });
+  const judged = report(workload, { mode, ...options });
+  const findings = judged.analysis.scope.reach === "service" ? [] : lenient(judged, { workload, mode, ...options });
   return { moved: judged.moved, findings, rejected: findings.some(({ severity }) => severity === "error") };
 }

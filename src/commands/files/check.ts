@@ -105,7 +105,8 @@ function checkManifest(file: string, document: Document, manifest: Manifest, opt
   };
   const namespace: unknown = workload.metadata.namespace;
   return {
-    ...own,
+    file: own.file,
+    line: own.line,
     source: rendering?.source ?? helmSource(document),
     values: rendering?.values,
     kind: workload.kind,

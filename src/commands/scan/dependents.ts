@@ -7,7 +7,7 @@ import { CONVERTED, namesIn } from "../../workload/annotations.ts";
 import { convertsPods, isMode, MODE_LABEL, type Mode } from "../../workload/mode.ts";
 import { workloadsOf } from "../../workload/workload.ts";
 import type { Affected } from "./effects.ts";
-import { keyOf, type Group } from "./groups.ts";
+import { keyOf, withGroup, type Group } from "./groups.ts";
 
 export interface Dependent extends Group {
   /**
@@ -38,15 +38,9 @@ export async function readModes(api: Api, scope: string | undefined, installatio
 /** Each group is listed once, for the first reason that is found. */
 export function dependents() {
   const found = new Map<string, Dependent>();
-  function add(
-    { namespace, kind, name }: Group,
-    because: Dependent["because"],
-    containers: readonly string[],
-    inferred?: true,
-  ): void {
-    const group = { namespace, kind, name };
+  function add(group: Group, because: Dependent["because"], containers: readonly string[], inferred?: true): void {
     if (!found.has(keyOf(group)))
-      found.set(keyOf(group), { ...group, because, containers, ...(inferred && { inferred }) });
+      found.set(keyOf(group), withGroup(group, { because, containers, ...(inferred && { inferred }) }));
   }
 
   function addIfConverted(group: Group, object: LiveObject): void {

@@ -1,12 +1,11 @@
 // What each mode would do if the workloads were created again.
 import { preview } from "../../admission/preview.ts";
-import type { Config } from "../../detect/scope/config.ts";
 import { createdAt, type LiveObject } from "../../outcome/status.ts";
 import type { Finding } from "../../rules/rule.ts";
 import { MODES, type Mode } from "../../workload/mode.ts";
 import { workloadsOf, type Workload } from "../../workload/workload.ts";
-import type { Judging } from "../cluster/configs-in-force.ts";
-import { keyOf, type Group } from "./groups.ts";
+import type { Judging, JudgingOptions } from "../cluster/configs-in-force.ts";
+import { keyOf, withGroup, type Group } from "./groups.ts";
 
 export type ActiveMode = Exclude<Mode, "off">;
 
@@ -38,11 +37,12 @@ const byMode = (effect: (mode: ActiveMode) => Effect) =>
 
 const isInjectedHelper = ({ rule }: Pick<Finding, "rule">) => rule === "injected-helper";
 
-function effectsOf(workload: Workload, config: Config, watcherFinishes?: boolean): Template["effects"] {
-  const findings = preview(workload, "enforce", { config }).findings.map(({ path, ...finding }) => finding);
-  if (findings.length === 0 && preview(workload, "convert", { config }).moved.length === 0) return undefined;
+function effectsOf(workload: Workload, options: JudgingOptions, watcherFinishes?: boolean): Template["effects"] {
+  const { config, scripts } = options;
+  const findings = preview(workload, "enforce", { config, scripts }).findings.map(({ path, ...finding }) => finding);
+  if (findings.length === 0 && preview(workload, "convert", { config, scripts }).moved.length === 0) return undefined;
   const modes = byMode((mode) => {
-    const previewed = preview(workload, mode, { config, watcherFinishes });
+    const previewed = preview(workload, mode, { config, scripts, watcherFinishes });
     // An injected helper is in no template. It is moved in the Pods wherever the mode does not report it.
     const isCured = (name: string) =>
       !previewed.findings.some((one) => isInjectedHelper(one) && one.container === name);
@@ -76,7 +76,7 @@ export function templates({ optionsFor, watcherFinishes }: Judging & { readonly 
     const created = object.kind === "CronJob" ? Infinity : createdAt(object);
     if (workload && created > template.created) {
       template.created = created;
-      template.effects = shared(effectsOf(workload, optionsFor(object).config, watcherFinishes));
+      template.effects = shared(effectsOf(workload, optionsFor(object), watcherFinishes));
     }
     return template;
   }
@@ -87,7 +87,7 @@ export function templates({ optionsFor, watcherFinishes }: Judging & { readonly 
     const isInjected = (name: string | undefined) => name !== undefined && !written.includes(name);
     if (template.podSeen || !workload?.spec.containers.some(({ name }) => isInjected(name))) return;
     template.podSeen = true;
-    const found = effectsOf(workload, optionsFor(pod).config, watcherFinishes);
+    const found = effectsOf(workload, optionsFor(pod), watcherFinishes);
     const findings = found?.findings.filter(({ container }) => isInjected(container)) ?? [];
     if (!found || findings.length === 0) return;
     const own = template.effects;
@@ -101,7 +101,7 @@ export function templates({ optionsFor, watcherFinishes }: Judging & { readonly 
   }
 
   const result = (): Affected[] =>
-    [...byKey.values()].flatMap(({ group, effects }) => (effects ? [{ ...group, ...effects }] : []));
+    [...byKey.values()].flatMap(({ group, effects }) => (effects ? [withGroup(group, effects)] : []));
 
   return { add, addInjected, result };
 }

@@ -36,3 +36,8 @@ export function groupOf(kind: BatchKind, object: LiveObject): Group {
 }
 
 export const keyOf = ({ namespace, kind, name }: Group): string => `${namespace}/${kind}/${name}`;
+
+/** A report keeps thousands of these. Under Node.js 20, `{ ...group, more }` would give each a hidden class of its own. */
+export function withGroup<T extends object>({ namespace, kind, name }: Group, more: T): Group & T {
+  return { namespace, kind, name, ...more };
+}

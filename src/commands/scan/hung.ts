@@ -10,7 +10,7 @@ import { showConfig, suggestionFor, type Suggestion } from "../../outcome/sugges
 import { secondsBetween } from "../../base/time.ts";
 import { controllerOf } from "../../workload/workload.ts";
 import { imagesIn, type Costs } from "./costs.ts";
-import { keyOf, type Group } from "./groups.ts";
+import { keyOf, withGroup, type Group } from "./groups.ts";
 import { addHeld, heldBy, nothingHeld, type Held } from "./held.ts";
 
 export interface HungRun extends Held {
@@ -83,25 +83,26 @@ export function hungPods({ optionsFor, cli }: Judging, observe: (pod: Pod) => Pr
     ];
     // A number stands for the long part, which many groups have in common.
     const key = [keyOf(group), numberOf(seen.join(" "))].join(" ");
-    const found = groups.get(key) ?? {
-      ...group,
-      reason: hang.reason,
-      containers: sharedList(containers),
-      images,
-      message: shared(describeHang(hang)),
-      advice: shared(wordAdvice(advice, cli).text),
-      suggestion: hang.reason === "LikelyHelper" ? reported(suggestionFor(hang)) : undefined,
-      ageSeconds: 0,
-      ...nothingHeld(),
-      runs: [],
-    };
+    const found: HungGroup =
+      groups.get(key) ??
+      withGroup(group, {
+        reason: hang.reason,
+        containers: sharedList(containers),
+        images,
+        message: shared(describeHang(hang)),
+        advice: shared(wordAdvice(advice, cli).text),
+        suggestion: hang.reason === "LikelyHelper" ? reported(suggestionFor(hang)) : undefined,
+        ageSeconds: 0,
+        ...nothingHeld(),
+        runs: [],
+      });
     groups.set(key, found);
     return found;
   }
 
   async function add(group: Group, pod: Pod): Promise<void> {
     // The reader will name the object, so nothing waits for the watcher's delay.
-    const options = { ...optionsFor(pod), delaySeconds: 0 };
+    const options = { delaySeconds: 0, ...optionsFor(pod) };
     let diagnosis = diagnose(pod, options);
     if (diagnosis?.isHung && advisesFinish(diagnosis)) diagnosis = diagnose(pod, options, await observe(pod));
     if (!diagnosis) return;
