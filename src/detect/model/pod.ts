@@ -22,6 +22,7 @@ function usersBy(processes: readonly Process[], keys: (process: Process) => read
   return users;
 }
 
+const nameOf = ({ name }: VolumeMount) => name;
 const readOnlyIn = ({ workload }: Pod) => readOnlyVolumes(workload.spec);
 
 /** An injector mounts its volume in every container. They do not pass files through it, unless a script writes to it. */
@@ -35,14 +36,21 @@ function mounters(pod: Pod): Users {
   const readOnly = pod.once(readOnlyIn);
   return usersBy(pod.regular, ({ container }) =>
     (container.volumeMounts ?? [])
-      .map(({ name }) => name)
+      .map(nameOf)
       .filter((name) => !readOnly.has(name) && !isOnlyForItsInjector(name, pod)),
   );
 }
 
-const writableVolumes = (pod: Pod) => (process: Process) => pod.writableMounts(process).map(({ name }) => name);
+const writableVolumes = (pod: Pod) => (process: Process) => pod.writableMounts(process).map(nameOf);
+const mountedReadOnly = ({ regular }: Pod) =>
+  new Set(
+    regular.flatMap(({ container }) => container.volumeMounts?.filter(({ readOnly }) => readOnly) ?? []).map(nameOf),
+  );
+/** Only for the volumes that some container may just read. Any other can be filled by all its mounters. */
 const fillers = (pod: Pod) =>
-  usersBy(pod.regular, (process) => writableVolumes(pod)(process).filter((name) => !isOnlyForItsInjector(name, pod)));
+  usersBy(pod.regular, (process) =>
+    writableVolumes(pod)(process).filter((name) => pod.once(mountedReadOnly).has(name)),
+  );
 /** A step that only makes folders or changes their owner leaves a volume empty. */
 const mayWrite = ({ behaviour: { invocations }, behindEntrypoint }: Process) =>
   behindEntrypoint || invocations.length === 0 || invocations.some(({ activity }) => activity !== "quiet");
@@ -117,7 +125,8 @@ export class Pod {
 
   /** The regular containers that could write to a volume. */
   fillers(volume: string): readonly Process[] {
-    return this.once(fillers).get(volume) ?? [];
+    const all = this.mounters(volume);
+    return all.length > 0 && this.once(mountedReadOnly).has(volume) ? (this.once(fillers).get(volume) ?? []) : all;
   }
 
   /** Whether a volume is a ConfigMap, a Secret or the like, which no container can write to. */

@@ -58,8 +58,9 @@ const mountsByPath = new WeakMap<Process, Map<string, VolumeMount>>();
 function mountsOf(process: Process): Map<string, VolumeMount> {
   let mounts = mountsByPath.get(process);
   if (!mounts) {
-    const keyed = (mount: VolumeMount) => [tidy(mount.mountPath ?? ""), mount] as const;
-    mounts = new Map(process.container.volumeMounts?.filter((mount) => mount.mountPath).map(keyed));
+    mounts = new Map();
+    for (const mount of process.container.volumeMounts ?? [])
+      if (mount.mountPath) mounts.set(tidy(mount.mountPath), mount);
     mountsByPath.set(process, mounts);
   }
   return mounts;
