@@ -11,7 +11,9 @@ const HEAP_MIB = 160;
 const cpuCapMs = (title) => (title in AT_LIMITS ? 250 : 100);
 /** The API server waits 3 s for a review. */
 const WAIT_CAP_MS = 500;
-const [ROUNDS = 5, ONLY = ""] = process.argv.slice(2);
+const EDIT_ROUNDS = 5;
+/** The CPU time includes V8's compiler threads, which can double it in any one round. */
+const [ROUNDS = 15, ONLY = ""] = process.argv.slice(2);
 
 const many = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 /** `@@` differs in every request, so that no script is ever cached. */
@@ -151,12 +153,13 @@ try {
   );
   for (const [title, body] of Object.entries(EXTREMES)) {
     if (!title.includes(ONLY)) continue;
-    const [runs, costs] = [[], []];
+    const runs = [];
+    const costs = { "/mutate/convert": [], "/validate/convert": [] };
     for (let run = 0; run < ROUNDS; run++) {
       runs.push(await beside(body));
-      costs.push(Math.max(await alone("/mutate/convert", body), await alone("/validate/convert", body)));
+      for (const path of Object.keys(costs)) costs[path].push(await alone(path, body));
     }
-    const cost = median(costs);
+    const cost = Math.max(...Object.values(costs).map(median));
     const took = median(runs.map(({ answers }) => Math.max(...answers.map((answer) => answer.took))));
     const [{ status, response }] = runs[0].answers;
     const answer = response ? (response.patch ? "converted" : "admitted") : `refused, ${status}`;
@@ -173,7 +176,7 @@ try {
 
 if (TITLE.includes(ONLY)) {
   const runs = [];
-  for (let run = 0; run < ROUNDS; run++) runs.push(await editConfig());
+  for (let run = 0; run < EDIT_ROUNDS; run++) runs.push(await editConfig());
   const [slowest, inForce] = ["slowest", "inForce"].map((figure) => median(runs.map((run) => run[figure])));
   console.log(`\n${TITLE}:`);
   console.log(`  the slowest review in another namespace took ${slowest.toFixed(0)} ms`);
