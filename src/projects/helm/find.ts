@@ -73,7 +73,8 @@ function chartConfigFinder(named: readonly string[] | undefined) {
       configs.push(config);
     }
     const config = mergeConfigs(configs);
-    const entries = (config.charts ?? []).filter(({ path }) => realpathSync(path) === realpathSync(folder));
+    const real = realpathSync(folder);
+    const entries = (config.charts ?? []).filter(({ path }) => path === real);
     const listed = entries.map(({ values = [] }) => [...values]);
     const absent = listed.flat().find((path) => !isFile(path));
     if (absent !== undefined)
@@ -87,7 +88,7 @@ function withResolvedPaths(file: string, config: Config): Config {
   const resolved = (path: string): string => resolve(dirname(file), path);
   const charts = (config.charts ?? []).map(({ path, values = [] }, index) => {
     const wanted = join(resolved(path), "Chart.yaml");
-    if (isFile(wanted)) return { path: resolved(path), values: values.map(resolved) };
+    if (isFile(wanted)) return { path: realpathSync(resolved(path)), values: values.map(resolved) };
     const place = showPlace({ file: shownPath(file) });
     throw new Error(`${place}: charts[${index}].path names no chart: there is no ${quote(shownPath(wanted))}`);
   });
